@@ -7,6 +7,6 @@ pub mod shadow_views;
 mod unlit;
 
 pub use light::{Lighting, MAX_LIGHTS, SceneLight, lights};
-pub use raster::{Raster, clip_polygon};
+pub use raster::Raster;
 pub use shadow_map::ShadowImage;
 pub use unlit::UnlitPatches;

@@ -4,7 +4,7 @@ use glam::{Affine3A, DVec4, Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 use rayon::prelude::*;
 
 use crate::engine::camera::{Eye, near_clearance};
-use crate::engine::mesh::Face;
+use crate::engine::mesh::{Face, clip_polygon};
 use crate::engine::scene::PosedMesh;
 
 /// The image is drawn in this many horizontal bands, in parallel.
@@ -96,24 +96,6 @@ fn project_vertices(posed: &PosedMesh, eye: &Eye, size: UVec2) -> Vec<Vec4> {
 
 fn perspective_divide(vertex: Vec4) -> Vec3 {
     vertex.xyz() / vertex.w
-}
-
-/// The part of a convex polygon where the linear function `clearance` is not negative
-/// (Sutherland–Hodgman clipping).
-pub fn clip_polygon(polygon: &[DVec4], clearance: impl Fn(DVec4) -> f64) -> Vec<DVec4> {
-    let mut clipped = Vec::with_capacity(polygon.len() + 1);
-    for (index, &from) in polygon.iter().enumerate() {
-        let to = polygon[(index + 1) % polygon.len()];
-        let at_from = clearance(from);
-        let at_to = clearance(to);
-        if at_from >= 0.0 {
-            clipped.push(from);
-        }
-        if (at_from >= 0.0) != (at_to >= 0.0) {
-            clipped.push(from.lerp(to, at_from / (at_from - at_to)));
-        }
-    }
-    clipped
 }
 
 impl<Tag: Copy> RasterBand<'_, Tag> {

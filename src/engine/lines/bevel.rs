@@ -43,7 +43,7 @@ impl BevelFade<'_> {
             0.0
         };
         if mesh.edge_kind(edge) == EdgeKind::Crease {
-            as_middle.lerp(1.0, ramp(width / f32::from(bevel.strips), MERGE_SPACING))
+            as_middle.lerp(1.0, ramp(width / bevel.room, MERGE_SPACING))
         } else {
             as_middle.lerp(0.0, ramp(width, ROUND_WIDTH))
         }

@@ -6,8 +6,7 @@ use glam::{IVec3, Mat3, Vec3, Vec3Swizzles};
 
 use super::stroke_set::StrokeVertex;
 use crate::base::random;
-use crate::engine::lighting::clip_polygon;
-use crate::engine::mesh::{Face, Mesh, MeshPrimitive};
+use crate::engine::mesh::{Face, Mesh, MeshPrimitive, clip_polygon};
 
 /// A tangent frame with the columns east, north and `normal`, which must be of unit length.
 ///

@@ -6,6 +6,7 @@
 
 mod bvh;
 mod chains;
+mod clipping;
 mod clusters;
 mod coarse_faces;
 mod components;
@@ -38,6 +39,7 @@ use glam::{Affine3A, DVec3, Mat3, Vec3, Vec4};
 
 pub use bvh::{BOX_MARGIN, BvhBranch, OccluderCache};
 pub use chains::{Chain, Turning, link_edges};
+pub use clipping::clip_polygon;
 pub use clusters::ContourCandidates;
 pub use coarse_faces::CoarseFace;
 pub use creases::{BevelEdge, EdgeKind};

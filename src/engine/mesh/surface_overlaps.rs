@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use glam::{Affine3A, DAffine3, DMat3, DVec3, Vec3};
 
 use super::flat_surfaces::{FlatSurfaces, PARALLEL_COSINE, ROUNDING};
-use super::{Face, Mesh};
+use super::{Face, Mesh, clip_polygon};
 
 /// Surfaces are flush if they are within this fraction of the smaller one's size, which is the root
 /// of its area. That covers exporters that write only four decimals.
@@ -356,21 +356,4 @@ impl PlacedTriangle {
         let is_mostly_over = doubled_area.length() > self.area_vector.length();
         (is_wide || is_mostly_over).then_some(heights)
     }
-}
-
-/// The part of a convex polygon where the linear function `clearance` is not negative.
-fn clip_polygon(polygon: &[DVec3], clearance: impl Fn(DVec3) -> f64) -> Vec<DVec3> {
-    let mut clipped = Vec::with_capacity(polygon.len() + 1);
-    for (index, &from) in polygon.iter().enumerate() {
-        let to = polygon[(index + 1) % polygon.len()];
-        let at_from = clearance(from);
-        let at_to = clearance(to);
-        if at_from >= 0.0 {
-            clipped.push(from);
-        }
-        if (at_from >= 0.0) != (at_to >= 0.0) {
-            clipped.push(from.lerp(to, at_from / (at_from - at_to)));
-        }
-    }
-    clipped
 }

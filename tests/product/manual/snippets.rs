@@ -55,8 +55,10 @@ fn every_script_draws_a_frame() {
     let (studio, mut blocks) = (Studio::new(), blocks_in("rhai"));
     blocks.retain(|block| !block.place.starts_with(TUTORIAL));
     assert_each(&blocks, |code| {
-        for loaded in code.split("load(\"").skip(1) {
-            studio.stand_in(loaded.split('"').next().unwrap_or_default());
+        for call in ["load(\"", "sound(\""] {
+            for argument in code.split(call).skip(1) {
+                studio.stand_in(argument.split('"').next().unwrap_or_default());
+            }
         }
         studio.trace(&["-e", code])
     });

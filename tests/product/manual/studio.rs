@@ -49,9 +49,25 @@ impl Studio {
             "rhai" => self.write(name, "brush().width(3);"),
             "obj" => self.write(name, TETRAHEDRON),
             "gltf" | "glb" | "vrm" => self.write_figure(name),
+            "wav" => self.write_silence(name),
             _ => return false,
         }
         true
+    }
+
+    /// A second of silence.
+    fn write_silence(&self, name: &str) {
+        let spec = hound::WavSpec {
+            channels: 1,
+            sample_rate: 8000,
+            bits_per_sample: 16,
+            sample_format: hound::SampleFormat::Int,
+        };
+        let mut writer = hound::WavWriter::create(self.0.path().join(name), spec).unwrap();
+        for _ in 0..spec.sample_rate {
+            writer.write_sample(0_i16).unwrap();
+        }
+        writer.finalize().unwrap();
     }
 
     /// A triangle with every part, material, clip, camera and light that the manual names.

@@ -96,6 +96,21 @@ fn coarse_figures_have_a_line_all_round() {
 }
 
 #[test]
+#[ignore = "needs INKLOOP_CORPUS"]
+fn a_walking_knight_has_a_line_all_round() {
+    let code = format!(
+        r#"{} all().clip("Walking_A"); camera().orbit(20 + time * 90, 15).distance(4)"#,
+        super::LINES
+    );
+    let show = show_model(&corpus("scenes/knight.glb"), &code);
+    let bare =
+        |view: EyeView| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
+    let worst = film(&show, 5.0).take(20).map(bare).fold(0.0, f32::max);
+    println!("knight: at most {worst:.3}% of the outline is over 2 px from a line");
+    assert!(worst < 0.1);
+}
+
+#[test]
 fn a_cube_shows_nine_creases_or_one_closed_outline() {
     let with_creases = first_frame(&show(r#"add("cube").crease("pen").rotation(20, -15, 0)"#));
     assert_eq!(

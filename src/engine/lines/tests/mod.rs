@@ -42,10 +42,12 @@ fn crossings(view: &EyeView, from: DVec3, to: DVec3) -> usize {
 /// The centres of the covered pixels that have an uncovered neighbour.
 fn outline_pixels(view: &EyeView) -> Vec<Vec2> {
     let [width, height] = SIZE.map(|side| side as usize);
-    let posed = &view.drawing.surfaces[0].posed;
     let centre = |index: usize| vec2((index % width) as f32, (index / width) as f32) + 0.5;
     let mut covered = vec![false; width * height];
-    for face in posed.mesh.topology.faces() {
+    let objects = view.drawing.surfaces.iter().map(|surface| &surface.posed);
+    let faces =
+        objects.flat_map(|posed| posed.mesh.topology.faces().map(move |face| (posed, face)));
+    for (posed, face) in faces {
         let [a, b, c] = posed
             .mesh
             .topology

@@ -37,8 +37,9 @@ pub struct BevelEdge {
     pub flanks: [Face; 2],
     /// The vector from one side of the bevel to the other, at rest.
     pub across: Vec3,
-    /// How many strips lie side by side. A chamfer has one.
-    pub strips: u8,
+    /// How many times as wide as a chamfer the bevel must be on screen, for its creases to be drawn
+    /// apart. That is its number of strips. A shallow crease between facets needs more room too.
+    pub room: f32,
 }
 
 /// The edges of a mesh's bevels, each under the lower of its two half edges.
@@ -60,7 +61,7 @@ pub fn find(facets: &Facets, topology: &Topology, kinds: &[EdgeKind]) -> BevelEd
                 is_middle: index == middle,
                 flanks,
                 across,
-                strips: edges.len() as u8 - 1,
+                room: (edges.len() - 1) as f32,
             };
             found.entry(topology.lower_half(edge)).or_insert(bevel);
         }
@@ -99,7 +100,7 @@ fn facet_crease(
         is_middle: false,
         flanks: [edge.face(), twin.face()],
         across: longer(across_facet(edge)?, across_facet(twin)?),
-        strips: 1,
+        room: MAX_STEP_DEGREES / facets.bend(edge),
     })
 }
 
