@@ -108,11 +108,7 @@ impl GapSearch<'_> {
     /// The visible parts of a contour edge that need a line.
     fn bare_parts(&self, edge: HalfEdge) -> Vec<Path> {
         let [start, end] = [edge, edge.next()].map(|corner| self.posed.mesh.topology.start(corner));
-        let has_line_at =
-            |fraction: f32| self.has_line(self.view.project(start.lerp(end, fraction)).screen);
-        if [0.5, 0.01, 0.99].into_iter().all(has_line_at)
-            || self.is_shallow(edge.face(), start, end)
-        {
+        if self.has_line_throughout(start, end) || self.is_shallow(edge.face(), start, end) {
             return Vec::new();
         }
         let points = [start, end].map(|position| (position, MeshPrimitive::Face(edge.face())));
@@ -125,6 +121,16 @@ impl GapSearch<'_> {
         let is_bare = |path: &Path, s: f32| !self.has_line(path.screen_at(s));
         let bare_parts = |piece: Piece| piece.path.parts_where(SAMPLE_SPACING, is_bare);
         visible.flat_map(bare_parts).collect()
+    }
+
+    /// A quick test that spares most edges the test of visibility.
+    fn has_line_throughout(&self, start: Vec3, end: Vec3) -> bool {
+        /// An edge that is longer than this many samples may reach far out of view.
+        const MAX_STEPS: f32 = 256.0;
+        let screen_at = |fraction: f32| self.view.project(start.lerp(end, fraction)).screen;
+        let steps = (screen_at(0.0).distance(screen_at(1.0)) / SAMPLE_SPACING).ceil();
+        steps <= MAX_STEPS
+            && (0..=steps as usize).all(|step| self.has_line(screen_at(step as f32 / steps)))
     }
 
     fn has_line(&self, screen: Vec2) -> bool {

@@ -270,11 +270,7 @@ impl<'a> SegmentTest<'a> {
         if !self.is_opaque_to_eye(blocker, face, &triangle) {
             return;
         }
-        let straddles = || {
-            let reach = MIN_STRADDLE_POINTS * self.least_point_size() + self.margin;
-            let reaches_to = |side: f64| in_beam.iter().any(|corner| side * corner.z > reach);
-            reaches_to(1.0) && reaches_to(-1.0)
-        };
+        let straddles = || self.straddles(blocker, face, in_beam);
         match self.depth_order(blocker, &triangle) {
             DepthOrder::InFront => {}
             DepthOrder::Behind(behind) => {
@@ -292,6 +288,27 @@ impl<'a> SegmentTest<'a> {
                     visible.remove(covered);
                 }
             }
+        }
+    }
+
+    /// Whether the surface of `face` reaches to both sides of the beam. It does too if the beam runs
+    /// along a smooth edge within that surface.
+    fn straddles(&self, blocker: &Blocker, face: Face, in_beam: [DVec3; 3]) -> bool {
+        let reach = MIN_STRADDLE_POINTS * self.least_point_size() + self.margin;
+        let reaches_to = |side: f64| in_beam.iter().any(|corner| side * corner.z > reach);
+        let is_inner_edge_in_beam = |(side, edge): (usize, HalfEdge)| {
+            let ends = [in_beam[side], in_beam[(side + 1) % 3]];
+            ends.iter().all(|end| end.z.abs() <= reach)
+                && blocker.posed.mesh.edge_kind(edge) == EdgeKind::Smooth
+        };
+        match (reaches_to(1.0), reaches_to(-1.0)) {
+            (true, true) => true,
+            (false, false) => false,
+            _ => face
+                .edges()
+                .into_iter()
+                .enumerate()
+                .any(is_inner_edge_in_beam),
         }
     }
 

@@ -408,14 +408,14 @@ impl<'a> TileShader<'a> {
         let drawn = first..first + count;
         let vertices = &vertices[drawn.clone()];
         let faces = &faces[drawn.clone()];
-        self.lower_buried(&mut marks[first_mark..], vertices, faces, &projected[drawn]);
+        self.sink_buried(&mut marks[first_mark..], vertices, faces, &projected[drawn]);
         if let Some(decals) = object.job.decals {
             covered::blank_covered(marks, vertices, faces, decals, &object.view);
         }
     }
 
-    /// Takes the depth bias from the points of one stroke that it would lift through another part.
-    fn lower_buried(
+    /// Sinks the points of one stroke whose ink would otherwise come out through another part.
+    fn sink_buried(
         &self,
         marks: &mut [MarkPoint],
         vertices: &[StrokeVertex],
@@ -423,14 +423,18 @@ impl<'a> TileShader<'a> {
         projected: &[Projected],
     ) {
         let object = self.object;
+        // How far the ink comes towards the eye: by the bias, and sideways up a slanted face.
+        let lift = |i: usize, mark: &MarkPoint| {
+            let sideways_pt = mark.offset.abs() + object.job.brush_reach;
+            projected[i].depth - mark.depth + sideways_pt * mark.tilt.abs()
+        };
         let is_buried = |i: usize, mark: &MarkPoint| {
-            let bias = projected[i].depth - mark.depth;
             buried::is_buried(
                 object.job,
                 &object.view,
                 vertices[i].position,
                 faces[i],
-                bias,
+                lift(i, mark),
             )
         };
         // A stroke that ends against a skin, or runs along under it, is buried at one of these.
@@ -443,11 +447,8 @@ impl<'a> TileShader<'a> {
         }
         for (i, mark) in marks.iter_mut().enumerate() {
             if is_buried(i, mark) {
-                mark.depth = projected[i].depth;
-                // The round cap of an end reaches past its face.
-                if i == 0 || i == last {
-                    mark.weight = 0.0;
-                }
+                mark.depth += lift(i, mark);
+                mark.weight = 0.0;
             }
         }
     }
