@@ -111,7 +111,9 @@ fn a_solution_for_something_else_is_refused_by_name() {
         ran.err
     };
     assert!(refusal(&text, &["--frames", "5"]).contains("only holds frames 0..4"));
-    assert!(refusal(&text, &["-e", "camera().fov(50)"]).contains("other silhouette lines"));
+    assert!(
+        refusal(&text, &["-e", "camera().fov(50)"]).contains("differ from those in the solution")
+    );
     assert!(refusal(&text, &["--trace", "s"]).contains("would replace"));
     assert!(refusal(&text.replace("solution\":1", "solution\":2"), &[]).contains("version 2"));
     assert!(

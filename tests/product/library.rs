@@ -453,7 +453,7 @@ fn errors_name_their_file_place_and_cause() {
         ),
         (
             player.frame(0.0, [0, 9]).unwrap_err(),
-            "0x9: each side must be 1 to 8192",
+            "0x9 is not allowed: each side must be 1 to 8192",
         ),
         (
             player.feed("turn", &[1.0]).unwrap_err(),
