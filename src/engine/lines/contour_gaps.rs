@@ -32,7 +32,7 @@ const MIN_FOLD_DEPTH: f32 = 200.0;
 /// The depth of a fold is measured this far outside its edge, in points.
 const DEPTH_RAY_OFFSET: f32 = 0.5;
 /// Edges that are shorter than this, in points, are too fine to leave a gap that shows.
-const MIN_EDGE_POINTS: f32 = 3.0;
+const MIN_EDGE_POINTS: f32 = 6.0;
 
 /// The pieces that fill the gaps which the visible `pieces` of an object's silhouette leave.
 pub fn missing_pieces(

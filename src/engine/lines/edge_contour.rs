@@ -15,6 +15,9 @@ use super::intervals::{self, Interval};
 use crate::engine::camera::ObjectView;
 use crate::engine::mesh::{CoarseFace, Face, HalfEdge, Mesh, MeshPrimitive};
 
+/// A concave contour edge that is shorter than this, in points, is taken for a dent in a scan.
+const MIN_CONCAVE_POINTS: f32 = 20.0;
+
 /// Tells which parts of a mesh face one eye.
 pub struct Facing<'a> {
     mesh: &'a Mesh,
@@ -85,7 +88,7 @@ impl<'a> Facing<'a> {
         coarse_faces(self.mesh, self.view, |coarse| coarse.doubtful_under)
     }
 
-    /// If `edge` is a convex contour edge of the polygons for which only a smooth contour stands: its
+    /// If `edge` is a contour edge of the polygons for which only a smooth contour stands: its
     /// half on the front face.
     pub fn smooth_contour_edge(&self, edge: HalfEdge) -> Option<HalfEdge> {
         let twin = self.mesh.smooth_twin(edge)?;
@@ -96,7 +99,13 @@ impl<'a> Facing<'a> {
             .dot(topology.vector(twin.next()))
             < 0.0;
         let has_own_line = self.is_faceted(edge.face()) && self.is_faceted(twin.face());
-        (is_convex && !has_own_line).then_some(front)
+        // A concave contour edge is inside a solid, but a sheet shows it from behind.
+        let is_long = || {
+            topology.vector(edge).length()
+                > MIN_CONCAVE_POINTS * self.view.point_size(topology.start(edge))
+        };
+        let may_show = is_convex || (!topology.boundary_edges.is_empty() && is_long());
+        (may_show && !has_own_line).then_some(front)
     }
 
     /// The contour function of a face's own plane.

@@ -31,7 +31,7 @@ const MAX_CUT_GAP: f32 = 2.0;
 /// A path on a smooth surface is a speck of noise if its extent is less than this.
 const MAX_SPECK_EXTENT: f32 = 7.0;
 /// The extent of the smallest path that is drawn at all.
-const MIN_EXTENT: f32 = 1.5;
+pub const MIN_EXTENT: f32 = 1.5;
 
 /// A visible or a hidden part of one curve.
 pub struct Piece {

@@ -228,10 +228,22 @@ fn fixed_curves(posed: &PosedMesh, view: &ObjectView, query: LineQuery) -> Vec<M
     {
         curves = fixed::uncovered(&curves, query.kind, query.covered);
     }
+    curves.retain(|curve| !is_speck(curve, view));
     if query.kind == LineKind::Crease && !posed.mesh.features.bevels.is_empty() {
         curves = BevelFade { posed, view }.drawn_parts(&curves);
     }
     curves
+}
+
+/// Whether a fixed line is so small on screen that no part of it would be drawn.
+fn is_speck(curve: &MeshCurve, view: &ObjectView) -> bool {
+    let (first, _) = curve.points[0];
+    let start = view.project(first);
+    curve.points[1..].iter().all(|&(position, _)| {
+        let point = view.project(position);
+        start.depth.min(point.depth) > 0.0
+            && point.screen.distance(start.screen) < join::MIN_EXTENT / 2.0
+    })
 }
 
 fn visible_pieces(tester: &VisibilityTester, curves: &[MeshCurve]) -> Vec<Piece> {

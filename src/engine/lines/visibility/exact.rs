@@ -215,11 +215,18 @@ impl<'a> SegmentTest<'a> {
         if is_skipped || posed.materials.hides_nothing() {
             return false;
         }
+        let own_edge = self
+            .adjacent()
+            .filter(|_| is_own)
+            .map(|adjacent| adjacent.edge);
+        let twin_face = own_edge
+            .and_then(|edge| mesh.topology.twin(edge))
+            .map(HalfEdge::face);
         let is_own_face = |face: Face| match self.face {
             Some(own) if self.rules.blockers == Blockers::OtherComponents => {
                 mesh.components.are_connected(own, face)
             }
-            own => own == Some(face),
+            own => own == Some(face) || twin_face == Some(face),
         };
 
         let scene_from_mesh = posed.scene_from_mesh.as_daffine3();
@@ -250,6 +257,11 @@ impl<'a> SegmentTest<'a> {
         visible: &mut Intervals,
         contacts: &mut Contacts,
     ) {
+        // Most faces in the leaves that the beam meets lie well to one side of it.
+        let [a, b, c] = in_beam;
+        if a.z.min(b.z).min(c.z) > self.margin || a.z.max(b.z).max(c.z) < -self.margin {
+            return;
+        }
         if self.rules.sharing != Sharing::Never {
             let is_in_plane = in_beam.map(|corner| corner.z.abs() <= self.margin);
             for (side, edge) in face.edges().into_iter().enumerate() {

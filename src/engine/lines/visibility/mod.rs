@@ -29,6 +29,11 @@ const MAX_CHORD_POINTS: f32 = 4.0;
 /// A visible remnant of a segment that is shorter than this, in points, is what the tolerances
 /// leave of a hidden edge at a visible corner.
 const MIN_REMNANT_POINTS: f32 = 0.9;
+/// A segment up to this long, in points, is dropped whole if its middle is hidden. No more than half
+/// of it could have been visible, which is too little to draw.
+const MAX_SINGLE_RAY_POINTS: f32 = 3.0;
+/// A point that is this far behind a face's plane, in points, is hidden whatever touches it.
+const MIN_CLEAR_DEPTH_POINTS: f32 = 1.0;
 /// A component whose radius is under this many points is small: a short contour on it is a good
 /// part of its outline, and no speck.
 const SMALL_COMPONENT_POINTS: f32 = 60.0;
@@ -237,6 +242,10 @@ impl<'a> VisibilityTester<'a> {
             } else {
                 self.chord_end(curve, from)
             };
+            if rules.blockers == Blockers::All && self.is_short_and_hidden(curve, from) {
+                from = to;
+                continue;
+            }
             let on_chord = test(from, to);
             if on_chord.as_slice() == [[0.0, 1.0]] {
                 visible.push([from as f64, to as f64]);
@@ -253,6 +262,30 @@ impl<'a> VisibilityTester<'a> {
             from = to;
         }
         visible
+    }
+
+    /// Whether the segment at `index` is so short that one ray decides it, and its own mesh clearly
+    /// hides it. That is true of about half of the edges of a distant object.
+    fn is_short_and_hidden(&self, curve: &MeshCurve, index: usize) -> bool {
+        let (start, _) = curve.points[index];
+        let (end, _) = curve.points[index + 1];
+        let projected = self.view.project(start);
+        if projected.screen.distance(self.view.project(end).screen) > MAX_SINGLE_RAY_POINTS {
+            return false;
+        }
+        let middle = start.midpoint(end);
+        let (direction, max_t) = self.view.ray_to_near_plane(middle);
+        let scene_per_t = self
+            .posed
+            .scene_from_mesh
+            .transform_vector3(direction)
+            .length();
+        let min_depth = MIN_CLEAR_DEPTH_POINTS * projected.point_size / scene_per_t;
+        let mesh = &self.posed.mesh;
+        mesh.any_hit(middle, direction, max_t, |face, t| {
+            let depth_behind_plane = || t * mesh.topology.normal(face).dot(direction).abs();
+            t > min_depth && depth_behind_plane() > min_depth && self.posed.hides(face, direction)
+        })
     }
 
     /// The last point of the chord that starts at the point `from`.
