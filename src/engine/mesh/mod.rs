@@ -229,11 +229,12 @@ impl Mesh {
         }
         let marks = to_unit_sphere(&options.marks, fit);
         let marked = edge_paths::edges_through(&topology, &marks, |_| true);
+        let shown = topology.stretched(options.stretch);
         let turning = options.chain_angle.map_or(Turning::IfForced, Turning::UpTo);
         Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             bounds: bounding_sphere(&topology),
-            features: Features::new(&topology, &sharpness, &paint, &marked, turning).into(),
+            features: Features::new(&shown, &sharpness, &paint, &marked, turning).into(),
             components: Components::new(&topology).into(),
             coarse_faces: coarse_faces::find(&topology, &wedges, &sharpness.edges).into(),
             clusters: Clusters::new(&topology, &wedges),

@@ -160,6 +160,19 @@ impl Topology {
         }
     }
 
+    /// This mesh in the shape that a node's uneven scale gives it, if there is such a scale.
+    pub fn stretched(&self, stretch: Option<Mat3>) -> Self {
+        match stretch {
+            Some(stretch) => self.with_positions(
+                self.positions
+                    .iter()
+                    .map(|&position| stretch * position)
+                    .collect(),
+            ),
+            None => self.clone(),
+        }
+    }
+
     /// Whether every edge has a twin, so that the surface has an inside and an outside.
     pub fn is_closed(&self) -> bool {
         !self.twins.contains(&NO_TWIN)

@@ -267,14 +267,21 @@ fn a_nodes_scale_gives_the_creases_of_the_baked_shape() {
     let spinning_top = |height: f64| lathe(16, &[[0.0, -height], [1.0, 0.0], [0.0, height]]);
     let creases = |text: String| {
         let file = write(".gltf", text);
-        count_edges(
-            &first_frame(&show_model(file.path(), LINES)),
-            EdgeKind::Crease,
+        let view = first_frame(&show_model(file.path(), LINES));
+        (
+            count_edges(&view, EdgeKind::Crease),
+            mesh_of(&view).features.creases.len(),
         )
     };
     let baked = creases(gltf(&spinning_top(8.0), 1.0));
     assert_eq!(creases(gltf(&spinning_top(0.5), 16.0)), baked);
     assert_ne!(creases(gltf(&spinning_top(0.5), 1.0)), baked);
+    // The scale also decides which edges run straight enough to be one stroke.
+    let obelisk = |height: f64| lathe(4, &[[1.0, 0.0], [1.0, height], [0.0, 1.3 * height]]);
+    assert_eq!(
+        creases(gltf(&obelisk(1.0), 8.0)),
+        creases(gltf(&obelisk(8.0), 1.0))
+    );
 }
 
 #[test]

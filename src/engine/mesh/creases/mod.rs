@@ -70,7 +70,7 @@ pub struct Sharpness {
 impl Sharpness {
     /// Judges a mesh by its normals and its geometry, as it is after `stretch`.
     pub fn automatic(topology: &Topology, paint: &[FacePaint], stretch: Option<Mat3>) -> Self {
-        let shown = stretched(topology, stretch);
+        let shown = topology.stretched(stretch);
         let judge = EdgeJudge::new(&shown, FileNormals { topology, paint });
         let mut edges = smooth_edge_kinds(topology);
         for edge in topology.interior_edges() {
@@ -94,7 +94,7 @@ impl Sharpness {
     /// Makes creases of the edges that bend by more than `degrees`, and everything else smooth.
     /// With `None`, the angle suits a cage that is to be subdivided.
     pub fn by_angle(topology: &Topology, degrees: Option<f32>, stretch: Option<Mat3>) -> Self {
-        let shown = stretched(topology, stretch);
+        let shown = topology.stretched(stretch);
         let judge = EdgeJudge::new(
             &shown,
             FileNormals {
@@ -133,19 +133,6 @@ impl Sharpness {
             self.bevels.remove(&topology.lower_half(edge));
         }
     }
-}
-
-fn stretched(topology: &Topology, stretch: Option<Mat3>) -> Topology {
-    let Some(stretch) = stretch else {
-        return topology.clone();
-    };
-    topology.with_positions(
-        topology
-            .positions
-            .iter()
-            .map(|&position| stretch * position)
-            .collect(),
-    )
 }
 
 /// The kind of each half edge, if all that have a twin are smooth.
