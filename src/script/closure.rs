@@ -66,12 +66,20 @@ impl ScriptClosure {
         global.level = 0;
         global.num_operations = 0;
 
+        // A named function may have overloads. A closure has none, and is usually in the newest module.
+        let max_overloads = if pointer.is_anonymous() {
+            1
+        } else {
+            usize::MAX
+        };
         let parameter_counts: Vec<usize> = global
             .lib
             .iter()
+            .rev()
             .flat_map(|module| module.iter_script_fn_info())
             .filter(|(_, _, name, ..)| *name == pointer.fn_name())
             .map(|(_, _, _, count, ..)| count)
+            .take(max_overloads)
             .collect();
         // Rhai passes captured variables as leading parameters.
         let captured = pointer.curry().len();

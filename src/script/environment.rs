@@ -17,10 +17,11 @@ use rhai::{
 };
 
 use super::cues::CueCode;
+use super::functions::{FunctionModules, HeldClosures, function_names, is_closure};
 use super::interpreter::{ENGINE, RhaiResult};
 use super::output::{self, ScriptOutput};
 use super::source_map::SourceMap;
-use super::value_text::{ELLIPSIS, comparison_text};
+use super::value_text::comparison_text;
 use super::{errors, limits};
 use crate::base::diagnostic::{Result, Span};
 use crate::engine::look::{LookNode, Signal};
@@ -29,8 +30,7 @@ use crate::engine::look::{LookNode, Signal};
 #[derive(Clone, Default)]
 pub struct Environment {
     variables: BTreeMap<String, ScriptVariable>,
-    /// A module for each source that has functions. Later ones replace the functions of earlier ones.
-    functions: Vec<Arc<Module>>,
+    functions: FunctionModules,
     imports: BTreeMap<ImmutableString, Arc<Module>>,
     sources: Arc<SourceMap>,
     cues: CueCode,
@@ -135,12 +135,14 @@ impl Environment {
         // Every undo step keeps an environment, so drop this run's source and functions if nothing
         // can call them again. A closure stored in a setting keeps its own reference to its code.
         let has_imported = output.sources.imported_modules.len() > module_count_before;
-        if !output.new_cues.is_empty() || has_imported || next.can_call(own_functions) {
-            next.sources = output.sources.clone();
-        } else {
-            next.functions.truncate(self.functions.len());
-        }
+        let has_new_cues = !output.new_cues.is_empty();
         next.cues.append(&mut output.new_cues);
+        if has_new_cues || has_imported || next.can_call(own_functions, base) {
+            next.sources = output.sources.clone();
+            next.collect_garbage(base);
+        } else {
+            next.functions = self.functions.clone();
+        }
         Ok((next, value))
     }
 
@@ -161,27 +163,40 @@ impl Environment {
     fn runtime_state(&self, base: &Self, source_name: &str) -> GlobalRuntimeState {
         let mut global = ENGINE.new_global_runtime_state();
         global.source = Some(source_name.into());
-        global
-            .lib
-            .extend(base.functions.iter().chain(&self.functions).cloned());
+        global.lib.extend(base.functions.iter().cloned());
+        global.lib.extend(self.functions.iter().cloned());
         for (name, module) in base.imports.iter().chain(&self.imports) {
             global.push_import(name.clone(), module.clone());
         }
         global
     }
 
-    /// Whether `module` has a named function, or a closure that a variable may hold. Closures are
-    /// found by name in the variables' text. Truncated text ([`ELLIPSIS`]) may hide any closure.
-    fn can_call(&self, module: &Module) -> bool {
-        let all_values = LazyCell::new(|| -> String {
-            self.variables
-                .values()
-                .map(|variable| comparison_text(&variable.value))
-                .collect()
-        });
-        module.iter_script_fn_info().any(|(_, _, name, ..)| {
-            !is_closure(name) || all_values.contains(name) || all_values.contains(ELLIPSIS)
-        })
+    /// Whether `module` has a named function, or a closure that a variable or a cue may hold.
+    fn can_call(&self, module: &Module, base: &Self) -> bool {
+        let held = LazyCell::new(|| self.held_closures(base));
+        function_names(module).any(|name| !is_closure(name) || held.can_call(name))
+    }
+
+    /// The closures that a later run can reach. Those in settings keep their own code.
+    fn held_closures(&self, base: &Self) -> HeldClosures {
+        let mut held = HeldClosures::default();
+        for variable in self.variables.values() {
+            held.add(&variable.value);
+        }
+        for code in self.cues.values().chain(base.cues.values()) {
+            held.add(&code.clone().into());
+        }
+        held
+    }
+
+    /// Drops the functions that nothing can call, and their sources, once enough may have piled up.
+    fn collect_garbage(&mut self, base: &Self) {
+        if !self.functions.is_sweep_due() {
+            return;
+        }
+        let held = self.held_closures(base);
+        self.functions.sweep(&held);
+        self.sources = Arc::new(self.sources.restricted_to(self.functions.iter()));
     }
 
     /// This environment, merged with the variables of `base`. A value assigned in the console
@@ -257,17 +272,17 @@ impl Environment {
         }
     }
 
-    /// Whether this version holds the same variables, functions and imports as `earlier`.
+    /// Whether this version holds the same variables, functions and imports as `earlier`, which
+    /// it was made from.
     pub fn is_same_as(&self, earlier: &Self) -> bool {
         self.module_addresses().eq(earlier.module_addresses())
             && self.variable_texts().eq(earlier.variable_texts())
     }
 
+    /// The newest module stands for all the functions, since a run can only add one after it.
     fn module_addresses(&self) -> impl Iterator<Item = *const Module> {
-        self.functions
-            .iter()
-            .chain(self.imports.values())
-            .map(Arc::as_ptr)
+        let newest = self.functions.newest().into_iter();
+        newest.chain(self.imports.values()).map(Arc::as_ptr)
     }
 
     fn variable_texts(&self) -> impl Iterator<Item = (&String, String)> {
@@ -281,16 +296,11 @@ impl Environment {
         let functions = self
             .functions
             .iter()
-            .flat_map(|module| module.iter_script_fn_info())
-            .map(|(_, _, name, ..)| name.to_owned())
-            .filter(|name| !is_closure(name));
+            .flat_map(|module| function_names(module))
+            .filter(|name| !is_closure(name))
+            .map(String::from);
         self.variables.keys().cloned().chain(functions)
     }
-}
-
-/// Whether `function` is a name that Rhai made up for a closure.
-fn is_closure(function: &str) -> bool {
-    function.contains('$')
 }
 
 /// Runs `ast`. Rhai's own `eval_ast` starts from a fresh global state, which would forget the imports.
@@ -309,4 +319,37 @@ fn evaluate(ast: &AST, global: &mut GlobalRuntimeState, scope: &mut Scope) -> Rh
         EvalAltResult::Return(value, _) | EvalAltResult::Exit(value, _) => Ok(value),
         _ => Err(error),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::diagnostic::SourceText;
+
+    #[test]
+    fn redefinitions_do_not_pile_up() {
+        for template in [
+            "fn f(x) { x + # }",
+            "fn f() { || # } let g = f();",
+            "let g = || #;",
+            "cue(\"c\", || #);",
+        ] {
+            let base = Environment::default();
+            let mut environment = Environment::default();
+            let mut sources = Vec::new();
+            for number in 0..100 {
+                let code = template.replace('#', &number.to_string());
+                let source = SourceText::new(format!("<input {number}>"), code);
+                let mut output = ScriptOutput::default();
+                let result =
+                    environment.run(&base, &Span::whole(&source), Path::new(""), &mut output);
+                environment = result.ok().unwrap().0;
+                sources.push(Arc::downgrade(&source));
+            }
+            // A sweep keeps the first module and the live one, and waits until they have doubled.
+            assert!(environment.functions.iter().count() <= 4, "{template}");
+            sources.retain(|source| source.strong_count() > 0);
+            assert!(sources.len() <= 4, "{template}");
+        }
+    }
 }

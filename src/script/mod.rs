@@ -12,6 +12,7 @@ mod cues;
 mod environment;
 mod errors;
 mod feeds;
+mod functions;
 mod imports;
 mod interpreter;
 pub mod lexer;

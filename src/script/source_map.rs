@@ -1,22 +1,24 @@
 //! Compiles scripts, and traces Rhai's positions and closures back to their text.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rhai::{AST, ASTNode, Expr, FnPtr, Module, NativeCallContext, Position};
+use rpds::RedBlackTreeMapSync;
 
+use super::functions::function_names;
 use super::interpreter::ENGINE;
 use super::{errors, lexer};
 use crate::base::diagnostic::{Result, SourceText, Span};
 use crate::engine::look::Name;
 
-/// All the sources that have been compiled.
+/// The sources that have been compiled. Each run adds to a clone, so the maps are persistent.
 #[derive(Clone, Default)]
 pub struct SourceMap {
-    by_name: BTreeMap<Name, Arc<CompiledSource>>,
+    by_name: RedBlackTreeMapSync<Name, Arc<CompiledSource>>,
     /// The text of each closure, by the name that Rhai made up for it.
-    closures: BTreeMap<Name, Arc<Span>>,
+    closures: RedBlackTreeMapSync<Name, Arc<Span>>,
     /// The functions of imported files, which their closures may call.
     pub imported_modules: Vec<Arc<Module>>,
 }
@@ -40,7 +42,7 @@ impl SourceMap {
             line_starts: std::iter::once(0).chain(after_newlines).collect(),
         };
         self.by_name
-            .insert(source.name.as_str().into(), Arc::new(compiled));
+            .insert_mut(source.name.as_str().into(), Arc::new(compiled));
 
         // Empty lines stand in for what comes before the part, so that positions are those of the whole.
         let lines_before = source.text[..part.bytes.start].matches('\n').count();
@@ -62,7 +64,8 @@ impl SourceMap {
                 let start = opening.bytes.start;
                 let end = start + lexer::closure_length(&source.text[start..]);
                 let span = Span::new(source, start..end);
-                self.closures.insert(pointer.fn_name().into(), span.into());
+                self.closures
+                    .insert_mut(pointer.fn_name().into(), span.into());
             }
             true
         });
@@ -108,7 +111,36 @@ impl SourceMap {
 
     /// Adds the sources and closures of `other`, but not its imported modules.
     pub fn extend(&mut self, other: &Self) {
-        self.by_name.extend(other.by_name.clone());
-        self.closures.extend(other.closures.clone());
+        for (name, compiled) in &other.by_name {
+            self.by_name.insert_mut(name.clone(), compiled.clone());
+        }
+        for (name, span) in &other.closures {
+            self.closures.insert_mut(name.clone(), span.clone());
+        }
+    }
+
+    /// This map with only the sources and closures of `modules` and of the imported modules.
+    pub fn restricted_to<'a>(&'a self, modules: impl Iterator<Item = &'a Arc<Module>>) -> Self {
+        let mut kept = Self {
+            imported_modules: self.imported_modules.clone(),
+            ..Self::default()
+        };
+        let mut source_names = BTreeSet::new();
+        for module in modules.chain(&self.imported_modules) {
+            source_names.extend(module.id());
+            for function in function_names(module) {
+                if let Some((name, span)) = self.closures.get_key_value(function) {
+                    kept.closures.insert_mut(name.clone(), span.clone());
+                    // Equal closures have one name, so the span may be in another module's source.
+                    source_names.insert(span.source.name.as_str());
+                }
+            }
+        }
+        for source_name in source_names {
+            if let Some((name, compiled)) = self.by_name.get_key_value(source_name) {
+                kept.by_name.insert_mut(name.clone(), compiled.clone());
+            }
+        }
+        kept
     }
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use rpds::VectorSync;
+
 use super::file_layers::FileLayers;
 use super::sketching::SketchBuffer;
 use super::{Errors, builder};
@@ -26,8 +28,8 @@ pub struct ConsoleState {
     /// The top layer of settings.
     pub layer: SettingsLayer,
     pub environment: Environment,
-    /// The inputs that are in effect, which `:save` writes.
-    pub inputs: Vec<Arc<SourceText>>,
+    /// The inputs that are in effect, which `:save` writes. Steps of undo share the list.
+    pub inputs: VectorSync<Arc<SourceText>>,
     pub sketches: SketchBuffer,
     /// What `:undo` would take back, in words.
     pub last_step: String,
@@ -94,7 +96,7 @@ impl ConsoleState {
         });
         console.last_step = source.text.lines().next().unwrap_or_default().into();
         console.add_recent_code(source.text.lines());
-        console.inputs.push(source);
+        console.inputs.push_back_mut(source);
         if output.has_hidden_sketches {
             console.sketches.close();
         }

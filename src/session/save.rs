@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rpds::VectorSync;
+
 use super::Inputs;
 use super::document::Document;
 use crate::assets::{atomic_write, checksum};
@@ -28,7 +30,7 @@ impl ScriptSaver {
         self.saved_inputs.insert(address(input), input.clone());
     }
 
-    pub fn count_unsaved(&self, inputs: &[Arc<SourceText>]) -> usize {
+    pub fn count_unsaved(&self, inputs: &VectorSync<Arc<SourceText>>) -> usize {
         inputs
             .iter()
             .filter(|input| !self.saved_inputs.contains_key(&address(input)))

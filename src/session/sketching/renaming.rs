@@ -28,11 +28,12 @@ pub fn rename_in_console(console: &mut ConsoleState, old: &Sketch, new_name: &st
         key.node = renamed(key.node);
         console.layer.settings.insert(key, setting);
     }
-    for input in &mut console.inputs {
+    let old_inputs = console.inputs.clone();
+    for (index, input) in old_inputs.iter().enumerate() {
         let text = rename_in_code(&input.text, old, new_name);
         // A new source counts as unsaved, which is right only if its text is new.
         if text != input.text {
-            *input = SourceText::new(&input.name, text);
+            console.inputs[index] = SourceText::new(&input.name, text);
         }
     }
 }

@@ -20,6 +20,45 @@ fn closures_outlast_their_inputs_wherever_they_are_kept() {
 }
 
 #[test]
+fn redefinitions_spare_what_can_still_be_called() {
+    let mut project = project("");
+    project.run("fn first() { 0 }");
+    project.run("fn f() { || 7 } let kept = [f()];");
+    project.run("fn f() { 1 } fn broken() { nothing() }");
+    project.run("fn f() { 2 } fn f(x) { 2 * x }");
+    project.run("fn f() { 3 } cue(\"c\", || brush(\"b\").width(9));");
+    project.run("fn f() { 4 } brush(\"a\").width(|| f());");
+    for number in 10..=40 {
+        project.run(&format!("fn f() {{ {number} }}"));
+    }
+    assert_eq!(project.run("[f(), f(3), kept[0].call()]"), "[40, 6, 7]");
+    assert!(project.fails("broken()").contains("<input 3>"));
+    project.run("play(\"c\")");
+    assert_eq!(["a", "b"].map(|name| project.width(name)), [4.0, 9.0]);
+
+    for number in (10..=40).rev() {
+        text(project.session.document.undo()).unwrap();
+        assert_eq!(project.run("f()"), number.to_string());
+    }
+}
+
+#[test]
+fn undo_frees_the_show_and_the_model_that_it_takes_back() {
+    let mut project = project("");
+    project.run("add(\"torus\").grid(4, 1, 4)");
+    let show = project.session.show();
+    let mut instances = show.scene.instances.iter();
+    let torus = instances.find(|instance| &*instance.name == "torus");
+    let weak_model = Arc::downgrade(&torus.unwrap().model);
+    let weak_show = Arc::downgrade(&show);
+    drop(show);
+    text(project.session.perform(SessionCommand::Approve, 0.0)).unwrap();
+    text(project.session.perform(SessionCommand::Undo, 0.0)).unwrap();
+    assert_eq!(weak_show.strong_count(), 0);
+    assert_eq!(weak_model.strong_count(), 0);
+}
+
+#[test]
 fn numbers_behave_as_people_expect() {
     let mut project = project("");
     for (code, expected) in [
