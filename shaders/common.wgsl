@@ -1,8 +1,9 @@
 // The frame's uniforms, the paper, and helpers that every scene pass shares.
 // Colours are sRGB and are blended as such, as ink is in most drawing programs.
 
-// Each pass has a plain variant and a rich one, because a software rasterizer pays for every branch,
-// taken or not. The rich one adds pinned paper, backdrops, textures, point lights, shadows and stacked coats.
+// Each pass has a plain, a standard and a rich variant, because a software rasterizer pays for every
+// branch, taken or not. `ShaderFeatures` in Rust lists what each can draw.
+override PLAIN: bool = false;
 override RICH: bool = true;
 
 // The target of this pass: 0 for the viewer's own picture, `BENT` for the projector's picture by the

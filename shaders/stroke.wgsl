@@ -177,7 +177,7 @@ fn fragment_main(in: StrokeVaryings) -> @location(0) vec4f {
     let distance = length(from_centre);
     let sharpness = enlargement(pixel, select(from_centre / distance, vec2f(-span.y, span.x) / span_length, distance < 1e-3));
     var coverage = band_coverage(distance * sharpness, radius * sharpness);
-    if in.style.z < 1.0 {
+    if !PLAIN && in.style.z < 1.0 {
         let dash = dash_shape(phase * in.style.w, in.style.z, period, radius);
         let from_dash = length(vec2f(dash.x, max(distance - (radius - dash.y), 0.0)));
         // Dashes that are finer than pixels fade to their mean tone.
@@ -189,7 +189,7 @@ fn fragment_main(in: StrokeVaryings) -> @location(0) vec4f {
     let paper_sample = paper_under(pixel, in.paper);
     let points_per_pixel = 1.0 / frame.pixels_per_point;
     let position = pixel * points_per_pixel;
-    if in.segment.z > 0u {
+    if !PLAIN && in.segment.z > 0u {
         // Of the segments that overlap here, only the nearest draws the pixel.
         let nearest_before = nearest_overlap(position, in.segment.w, in.segment.z, -1);
         let nearest_after = nearest_overlap(position, in.segment.w, in.segment.z, 1);

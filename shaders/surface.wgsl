@@ -16,13 +16,11 @@ struct BasecoatInput {
 
 // The uniforms of one patch. Mirrors `SurfaceData` in Rust.
 struct SurfaceData {
-    scene_from_mesh: mat4x4f,
-    scene_from_normal: mat4x4f,
     color: vec4f,
     // rgb: the patch's colour in the model. a: 1 if the model gives it a colour or a texture.
     own: vec4f,
     // The paint of glass or of a soft sheet covers x + y * alpha. z: the texture's alpha at the edge of
-    // a cut-out, or 0.
+    // a cut-out, or 0. w: how far the patch ignores the light.
     alpha: vec4f,
     // x: 0 if the inside never shows, and otherwise 1, or -1 on a mirrored object. y: the tint.
     // z: 1 if there is a texture.
@@ -30,8 +28,6 @@ struct SurfaceData {
     coat_count: u32,
     // With no coats, the first only gives the paper.
     coats: array<Coat, 4>,
-    // x: how far the patch ignores the light.
-    unlit: vec4f,
 }
 
 // One basecoat: a colour with a ramp, the glaze, over it. Mirrors `CoatData` in Rust.
@@ -63,6 +59,16 @@ struct SurfaceVertex {
     @location(3) color: vec4f,
 }
 
+// Mirrors `InstanceAttributes` in Rust, which describes the fields.
+struct SurfaceInstance {
+    @location(4) row_x: vec4f,
+    @location(5) row_y: vec4f,
+    @location(6) row_z: vec4f,
+    @location(7) normal_x: vec3f,
+    @location(8) normal_y: vec3f,
+    @location(9) normal_z: vec3f,
+}
+
 struct SurfaceVaryings {
     @builtin(position) pixel: vec4f,
     @location(0) scene: vec3f,
@@ -87,11 +93,11 @@ struct Spot {
 }
 
 @vertex
-fn vertex_main(in: SurfaceVertex) -> SurfaceVaryings {
-    let scene_from_mesh = surface.scene_from_mesh;
-    let scene = scene_from_mesh * vec4f(in.position, 1.0);
-    let scale = vec3f(length(scene_from_mesh[0]), length(scene_from_mesh[1]), length(scene_from_mesh[2]));
-    let normal = (surface.scene_from_normal * vec4f(in.normal, 0.0)).xyz;
+fn vertex_main(in: SurfaceVertex, instance: SurfaceInstance) -> SurfaceVaryings {
+    let rows = mat3x4f(instance.row_x, instance.row_y, instance.row_z);
+    let scene = vec4f(vec4f(in.position, 1.0) * rows, 1.0);
+    let scale = sqrt((rows[0] * rows[0] + rows[1] * rows[1] + rows[2] * rows[2]).xyz);
+    let normal = mat3x3f(instance.normal_x, instance.normal_y, instance.normal_z) * in.normal;
     let has_color = in.color.a > 0.0;
     let model_color = vec4f(surface.own.rgb * in.color.rgb, max(surface.own.a, f32(has_color)));
     // As `FacePaint::alphas` in Rust.
@@ -118,6 +124,9 @@ fn viewers_pixel(in: SurfaceVaryings) -> vec2f {
 
 // The colour and alpha of the model's texture, or opaque white.
 fn texel_at(in: SurfaceVaryings) -> vec4f {
+    if PLAIN {
+        return vec4f(1.0);
+    }
     let uv_dx = dpdx(in.uv);
     let uv_dy = dpdy(in.uv);
     if surface.style.z == 0.0 {
@@ -129,6 +138,9 @@ fn texel_at(in: SurfaceVaryings) -> vec4f {
 // The model's own colour, with its texture. Past the edge of a cut-out a texture is often black, so the
 // colour counts for less where filtering brings in those texels.
 fn own_color(in: SurfaceVaryings, texel: vec4f) -> vec4f {
+    if PLAIN {
+        return in.own;
+    }
     let cutoff = surface.alpha.z;
     let weight = select(1.0, saturate(texel.a / max(cutoff, 1e-3)), cutoff > 0.0);
     return in.own * vec4f(texel.rgb, weight);
@@ -162,16 +174,24 @@ fn glaze_at(coat: Coat, position: f32) -> vec4f {
     return mix(glazes[first], glazes[min(first + 1u, coat.glaze.y)], fract(entry));
 }
 
+// Of a value for the light and one for the view, the one that a coat's tones follow.
+fn followed(values: vec2f, coat: Coat) -> f32 {
+    if PLAIN {
+        return values.x;
+    }
+    return mix(values.x, values.y, coat.tones.w);
+}
+
 // The premultiplied colour of one coat, on paper of this `height`. `seed` gives each coat its own blotches.
 fn laid(coat: Coat, spot: Spot, height: f32, seed: f32) -> vec4f {
     var pooling = vec2f(0.0);
     if RICH && coat.pigment.w > 0.0 {
         pooling = coat.pigment.w * blotches(coat.mottle_frequency * spot.on_mesh + seed);
     }
-    let level = mix(spot.levels.x, spot.levels.y, coat.tones.w) - coat.tones.y + coat.tones.z * (height - 0.5) + 0.12 * pooling.y;
+    let level = followed(spot.levels, coat) - coat.tones.y + coat.tones.z * (height - 0.5) + 0.12 * pooling.y;
     // Quantize the level into bands, with anti-aliased edges.
     let steps = coat.tones.x;
-    let edge_width = mix(spot.level_widths.x, spot.level_widths.y, coat.tones.w) + 0.2 * coat.tones.z;
+    let edge_width = followed(spot.level_widths, coat) + 0.2 * coat.tones.z;
     let past_edge = (level * steps - round(level * steps)) / (edge_width * steps + 0.01);
     let band = round(level * steps) + saturate(past_edge + 0.5) - 1.0;
     let glaze_position = saturate(select(level, band / (steps - 1.0), steps > 0.0));
@@ -199,7 +219,7 @@ fn painted(in: SurfaceVaryings, is_front: bool) -> Painted {
     let is_inside = surface.style.x != 0.0 && is_front != (surface.style.x > 0.0);
     let normal = in.normal * inverseSqrt(max(dot(in.normal, in.normal), 1e-12)) * select(1.0, -1.0, is_inside);
     let to_eye = normalize(frame.eye.xyz - frame.eye.w * in.scene);
-    let brightness = mix(brightness_at(in.scene, normal), vec2f(1.0, 0.0), surface.unlit.x);
+    let brightness = mix(brightness_at(in.scene, normal), vec2f(1.0, 0.0), surface.alpha.w);
     let texel = texel_at(in);
     let levels = vec2f(brightness.x, abs(dot(normal, to_eye)));
     let spot = Spot(viewers_pixel(in), in.on_mesh, own_color(in, texel), levels, max(fwidth(levels), vec2f(brightness.y, 0.0)));

@@ -13,6 +13,7 @@ pub mod lines;
 pub mod look;
 pub mod marks;
 pub mod mesh;
+pub mod occlusion;
 pub mod pipeline;
 pub mod scene;
 pub mod stroke;

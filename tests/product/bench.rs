@@ -183,6 +183,20 @@ fn rocks_join_the_users_files_and_the_early_stages_need_no_gpu() {
 }
 
 #[test]
+fn a_town_is_seen_from_above_or_from_its_street() {
+    let folder = tempfile::tempdir().unwrap();
+    let town = ["--town", "30", "--until", "lines"];
+    let orbit = report(folder.path(), &town);
+    let street = report(folder.path(), &[&town[..], &["--street"]].concat());
+    for view in [&orbit, &street] {
+        assert_eq!(view["objects"], 30);
+        assert!(view["brush_paths"].as_u64() > Some(0), "{view}");
+    }
+    assert_eq!(orbit["triangles"], street["triangles"]);
+    assert_ne!(orbit["brush_paths"], street["brush_paths"]);
+}
+
+#[test]
 fn scaling_runs_both_series_and_plots_them() {
     let folder = tempfile::tempdir().unwrap();
     let both = report(
@@ -235,6 +249,10 @@ fn bad_input_is_refused_with_its_cause() {
         ),
         (&["--triangles", "13M"], 2, "it must be 12 to 12000000"),
         (&["--objects", "0"], 2, "1..=4096"),
+        (&["--town", "10001"], 2, "1..=10000"),
+        (&["--street"], 2, "--town <N>"),
+        (&["--town", "9", "--objects", "2"], 2, "cannot be used"),
+        (&["--street", "--scaling", "plot.svg"], 2, "cannot be used"),
         (&["--experiment", "--deform", "gpu"], 2, "cannot be used"),
         (&["--scaling", "plot.png"], 2, "it must be an .svg file"),
         (

@@ -28,6 +28,7 @@ const INNER_ORDERS: [(&str, &[&str]); 2] = [
             "look",
             "audio",
             "scene",
+            "occlusion",
             "lighting",
             "lines",
             "coherence",

@@ -83,8 +83,10 @@ fn its_lines_lie_within_a_pixel_of_the_pictures() {
             "{brush}{more}: {astray:.3}% astray, {:.3} times the ink",
             total_ink(&svg) / total_ink(&png)
         );
+        // Hatching fades out in hairlines, of which a few pixels fall between the two thresholds.
+        let max_astray = if more.is_empty() { 1e-4 } else { 0.02 };
         assert!(
-            astray < 1e-4 && (total_ink(&svg) / total_ink(&png) - 1.0).abs() < 0.04,
+            astray < max_astray && (total_ink(&svg) / total_ink(&png) - 1.0).abs() < 0.04,
             "{brush}"
         );
     }

@@ -323,6 +323,7 @@ impl CliCommand {
 /// Parses the command line, runs the command, and prints any error.
 pub fn main() -> ExitCode {
     crate::base::platform::quieten_drivers();
+    crate::base::platform::memory::tune_allocators();
     let CliArgs {
         command,
         sources,

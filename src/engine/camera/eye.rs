@@ -6,7 +6,7 @@
 
 use glam::{Affine3A, Mat4, Vec2, Vec3, Vec4, vec2, vec4};
 
-use super::{HEIGHT_POINTS, ObjectView, WideKind, WideProjection};
+use super::{HEIGHT_POINTS, MARGIN_POINTS, ObjectView, WideKind, WideProjection};
 
 /// A linear projection.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +31,7 @@ pub struct Eye {
     /// The length of one point on screen where the clip space's w is 1.
     pub(super) unit_point_size: f32,
     /// Where the line of sight meets the picture, in points.
-    principal_point: Vec2,
+    pub principal_point: Vec2,
     is_parallel: bool,
     /// The distance of the near plane. That of an orthographic eye may be negative: behind it.
     near: f32,
@@ -127,7 +127,7 @@ impl Eye {
 
     /// The distance ahead at which depth is 0. An orthographic eye measures depth from its near
     /// plane, so that all it sees has a positive depth.
-    pub(super) fn depth_origin(&self) -> f32 {
+    pub fn depth_origin(&self) -> f32 {
         if self.is_parallel { self.near } else { 0.0 }
     }
 
@@ -279,11 +279,26 @@ impl Eye {
             // The corners of a cube face's near plane are √3 times as far as its middle.
             return clearance < 2.0 * self.near;
         }
-        let farthest_corner = self.principal_point.max(self.extent - self.principal_point);
-        let corner_distance =
-            self.near * (farthest_corner.length() * self.unit_point_size).hypot(1.0);
-        let is_in_reach = self.is_parallel || clearance < corner_distance;
+        let is_in_reach = self.is_parallel || clearance < self.near * self.corner_secant();
         is_in_reach && self.distance_ahead(centre) - radius < self.near
+    }
+
+    /// The secant of the angle between a perspective eye's line of sight and the farthest corner of
+    /// its view, with the margin.
+    pub fn corner_secant(&self) -> f32 {
+        let corner = self.principal_point.max(self.extent - self.principal_point) + MARGIN_POINTS;
+        self.secant_near(self.principal_point + corner, 0.0)
+    }
+
+    /// The greatest secant of the angle to the line of sight, within `radius` points of `screen`. It
+    /// is the factor by which perspective stretches a small shape there.
+    #[inline]
+    pub fn secant_near(&self, screen: Vec2, radius: f32) -> f32 {
+        if self.is_parallel {
+            return 1.0;
+        }
+        let tangents = ((screen - self.principal_point).abs() + radius) * self.unit_point_size;
+        (tangents.length_squared() + 1.0).sqrt()
     }
 
     /// The same eye, for points given in an object's own space.

@@ -17,7 +17,7 @@ pub use wide::{WideKind, WideProjection};
 pub const HEIGHT_POINTS: f32 = 1080.0;
 /// Lines are followed this far past the picture's edge, in points, so that their ends stay out of
 /// sight.
-const MARGIN_POINTS: f32 = 90.0;
+pub const MARGIN_POINTS: f32 = 90.0;
 /// The least distance of a near plane in perspective, in scene radii: a few steps of an `f32`.
 pub const MIN_NEAR: f32 = 2.5e-7;
 

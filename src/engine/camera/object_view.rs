@@ -19,6 +19,8 @@ pub struct ObjectView {
     clip_from_object: Mat4,
     /// The plane equation that gives a position's depth.
     depth_plane: Vec4,
+    /// The plane equation that gives [`Self::point_size`] in a linear view.
+    point_size_plane: Vec4,
     /// The vectors that move a point by one unit of the scene to the right, and down.
     screen_axes: [Vec3; 2],
     /// The centre of projection in the object's space, in homogeneous coordinates.
@@ -55,8 +57,11 @@ impl ObjectView {
             chart: chart.centred_on(eye_from_object.translation.into()),
             eye_from_object,
         };
+        let clip_from_object = eye.clip_from_scene * Mat4::from(scene_from_object);
+        let unit_point_length = object_from_eye.x_axis.length() * eye.unit_point_size;
         Self {
-            clip_from_object: eye.clip_from_scene * Mat4::from(scene_from_object),
+            clip_from_object,
+            point_size_plane: clip_from_object.row(3) * unit_point_length,
             depth_plane: -Mat4::from(eye_from_object).row(2) - eye.depth_origin() * Vec4::W,
             screen_axes: [Vec3::X, Vec3::NEG_Y].map(|axis| object_from_eye.transform_vector3(axis)),
             eye: Mat4::from(object_from_scene) * eye.centre_of_projection(),
@@ -85,6 +90,11 @@ impl ObjectView {
             depth: self.depth_plane.dot(position.extend(1.0)),
             point_size: clip.w * self.unit_point_size,
         }
+    }
+
+    /// How depth rises along each axis, in a linear view.
+    pub fn depth_gradient(&self) -> Vec3 {
+        self.depth_plane.xyz()
     }
 
     /// The vector from `position` towards the eye, not normalized.
@@ -119,8 +129,7 @@ impl ObjectView {
     pub fn point_size(&self, position: Vec3) -> f32 {
         match &self.wide {
             Some(wide) => wide.shift(position, Vec2::X).length(),
-            None => (self.screen_axes[0] * self.clip_position(position).w * self.unit_point_size)
-                .length(),
+            None => self.point_size_plane.dot(position.extend(1.0)).abs(),
         }
     }
 
@@ -129,9 +138,8 @@ impl ObjectView {
         if self.wide.is_some() {
             return 0.0;
         }
-        let w_gradient = self.clip_from_object.row(3).xyz();
-        let least_w = self.clip_position(centre).w - radius * w_gradient.length();
-        self.screen_axes[0].length() * least_w.max(0.0) * self.unit_point_size
+        let at_centre = self.point_size_plane.dot(centre.extend(1.0));
+        (at_centre - radius * self.point_size_plane.xyz().length()).max(0.0)
     }
 
     /// Whether `position` is inside a linear view's frustum, so that a segment to any other such
@@ -166,6 +174,9 @@ impl ObjectView {
     pub fn may_see(&self, centre: Vec3, radius: f32) -> bool {
         if let Some(wide) = &self.wide {
             return wide.may_see(centre, radius);
+        }
+        if self.is_in_frustum(centre) {
+            return true;
         }
         // Clearances are linear, so those of the matrix's columns make up each plane's normal.
         let [x, y, z] = [0, 1, 2].map(|axis| self.clearances(self.clip_from_object.col(axis)));

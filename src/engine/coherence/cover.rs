@@ -2,9 +2,11 @@
 
 use std::cmp::Reverse;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::FittedBrushPath;
 use super::context::PathContext;
-use super::groups::VoteGroup;
+use super::groups::{VoteGroup, VoteGroups};
 use super::votes::Vote;
 use crate::engine::lines::Path;
 use crate::engine::look::Cover;
@@ -18,7 +20,7 @@ const MAX_OVERLAP_LAYERS: f32 = 6.0;
 
 /// A range of a path, with the votes that will be fitted to make it one brush path.
 #[derive(Clone)]
-pub struct CoverSpan {
+pub struct CoverSpan<'a> {
     /// The id that the brush path inherits.
     pub id: u64,
     /// The prototype seed that the brush path inherits.
@@ -26,14 +28,17 @@ pub struct CoverSpan {
     pub from: f32,
     pub to: f32,
     /// The votes in order of `s`. Never empty.
-    pub votes: Vec<Vote>,
+    pub votes: Vec<Vote<'a>>,
     /// The change in `t` that healing asks for, at the start and at the end.
     pub heal_pulls: [Option<f64>; 2],
 }
 
-impl CoverSpan {
+/// The spans of one path. Most paths have just one.
+pub type CoverSpans<'a> = SmallVec<[CoverSpan<'a>; 1]>;
+
+impl<'a> CoverSpan<'a> {
     /// A span from the first of `votes` to the last.
-    fn from_votes(votes: Vec<Vote>) -> Self {
+    fn from_votes(votes: Vec<Vote<'a>>) -> Self {
         let first = votes[0];
         Self {
             id: first.sample.brush_path_id,
@@ -45,11 +50,11 @@ impl CoverSpan {
         }
     }
 
-    pub fn first_vote(&self) -> &Vote {
+    pub fn first_vote(&self) -> &Vote<'a> {
         &self.votes[0]
     }
 
-    pub fn last_vote(&self) -> &Vote {
+    pub fn last_vote(&self) -> &Vote<'a> {
         &self.votes[self.votes.len() - 1]
     }
 
@@ -101,9 +106,9 @@ impl CoverSpan {
 
 /// Covers all of `path` with spans, in the order of their starts. With no groups there are no
 /// spans.
-pub fn cover(mut groups: Vec<VoteGroup>, path: &Path, context: &PathContext) -> Vec<CoverSpan> {
+pub fn cover<'a>(mut groups: VoteGroups<'a>, path: &Path, context: &PathContext) -> CoverSpans<'a> {
     if groups.is_empty() {
-        return Vec::new();
+        return CoverSpans::new();
     }
     groups.sort_by_key(|group| Reverse(group.len()));
     let policy = context.settings.coherence.cover;
@@ -111,10 +116,10 @@ pub fn cover(mut groups: Vec<VoteGroup>, path: &Path, context: &PathContext) -> 
         cut_loop_open(&mut groups, path.length(), policy);
     }
     let spans = match policy {
-        Cover::Trimmed => trimmed(&groups),
+        Cover::Trimmed => trimmed(groups),
         Cover::OneToOne => one_to_one(groups, path),
-        Cover::Majority => vec![CoverSpan::from_votes(groups.swap_remove(0))],
-        Cover::Mixed => vec![mixed(groups, context)],
+        Cover::Majority => smallvec![CoverSpan::from_votes(groups.swap_remove(0))],
+        Cover::Mixed => smallvec![mixed(groups, context)],
     };
     close_gaps(spans, path)
 }
@@ -141,7 +146,7 @@ fn cut_loop_open(groups: &mut [VoteGroup], path_length: f32, policy: Cover) {
 /// The mixed cover: one span with all the votes.
 ///
 /// Each group is first shifted by whole repeats, to agree best with the largest.
-fn mixed(groups: Vec<VoteGroup>, context: &PathContext) -> CoverSpan {
+fn mixed<'a>(groups: VoteGroups<'a>, context: &PathContext) -> CoverSpan<'a> {
     let largest = &groups[0];
     let period = context.settings.period;
     let mut votes = Vec::new();
@@ -164,9 +169,9 @@ fn mixed(groups: Vec<VoteGroup>, context: &PathContext) -> CoverSpan {
 }
 
 /// The one-to-one cover: a span for each group, however they overlap, up to `MAX_OVERLAP_LAYERS`.
-fn one_to_one(groups: Vec<VoteGroup>, path: &Path) -> Vec<CoverSpan> {
+fn one_to_one<'a>(groups: VoteGroups<'a>, path: &Path) -> CoverSpans<'a> {
     let mut length_left = MAX_OVERLAP_LAYERS * path.length();
-    let mut spans = Vec::new();
+    let mut spans = CoverSpans::new();
     for group in groups {
         let span = CoverSpan::from_votes(group);
         length_left -= span.length()
@@ -182,8 +187,8 @@ fn one_to_one(groups: Vec<VoteGroup>, path: &Path) -> Vec<CoverSpan> {
 }
 
 /// The trimmed cover: larger groups claim their range first, and smaller ones keep what is left.
-fn trimmed(groups: &[VoteGroup]) -> Vec<CoverSpan> {
-    let mut spans = Vec::new();
+fn trimmed(groups: VoteGroups) -> CoverSpans {
+    let mut spans = CoverSpans::new();
     for group in groups {
         if let Some(span) = longest_unclaimed_run(group, &spans) {
             spans.push(span);
@@ -193,7 +198,7 @@ fn trimmed(groups: &[VoteGroup]) -> Vec<CoverSpan> {
 }
 
 /// The longest run of a group's votes that lies within one gap between the `claimed` spans.
-fn longest_unclaimed_run(group: &VoteGroup, claimed: &[CoverSpan]) -> Option<CoverSpan> {
+fn longest_unclaimed_run<'a>(group: VoteGroup<'a>, claimed: &[CoverSpan]) -> Option<CoverSpan<'a>> {
     let is_unclaimed = |from: f32, to: f32| {
         let misses =
             |span: &CoverSpan| to < span.from - MIN_CLEARANCE || from > span.to + MIN_CLEARANCE;
@@ -207,13 +212,18 @@ fn longest_unclaimed_run(group: &VoteGroup, claimed: &[CoverSpan]) -> Option<Cov
     if longest.len() == 1 && group.len() > 1 {
         return None;
     }
-    Some(CoverSpan::from_votes(longest.to_vec()))
+    let is_whole = longest.len() == group.len();
+    Some(CoverSpan::from_votes(if is_whole {
+        group
+    } else {
+        longest.to_vec()
+    }))
 }
 
 /// Sorts the spans, and extends them until they meet each other and the ends of the path.
 ///
 /// An end that overlaps another span grows only by the length that its outermost vote represents.
-fn close_gaps(mut spans: Vec<CoverSpan>, path: &Path) -> Vec<CoverSpan> {
+fn close_gaps<'a>(mut spans: CoverSpans<'a>, path: &Path) -> CoverSpans<'a> {
     if spans.is_empty() {
         return spans;
     }

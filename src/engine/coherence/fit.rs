@@ -2,11 +2,14 @@
 //!
 //! All three fits work on the residual t − ρs, in which an undistorted pattern is a constant.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::FittedBrushPath;
-use super::banded::Pentadiagonal;
+use super::banded::{Column, Pentadiagonal};
 use super::context::PathContext;
 use super::cover::CoverSpan;
 use super::samples::SAMPLE_SPACING;
+use super::votes::Vote;
 use crate::base::random;
 use crate::engine::lines::Path;
 use crate::engine::look::{Coherence, Fit};
@@ -22,6 +25,8 @@ const STRAIN_LIMIT: f64 = 1.25;
 const STRAIN_RELIEF: f64 = 60.0;
 /// The speed at which `motion` is added to ω_ρ exactly once, in points a second (§4.4.6).
 const MOTION_REFERENCE_SPEED: f32 = 600.0;
+/// The votes of a fit that need no allocation. Most paths in a scene are that short.
+const INLINE_VOTES: usize = 12;
 /// Keeps the linear system nonsingular when ω_ρ is 0.
 const MIN_SCALE_WEIGHT: f64 = 1e-7;
 /// The compounded ω_ρ beyond which the result equals a phase fit to the last digit.
@@ -106,17 +111,15 @@ pub fn fit_span(span: &CoverSpan, context: &PathContext) -> FittedBrushPath {
         s: span.to,
         t: span.t_at_end(rate),
     };
-    let mut points: Vec<FitPoint> = span
-        .votes
-        .iter()
-        .map(|vote| FitPoint {
-            s: vote.s,
-            t: vote.t,
-        })
-        .collect();
+    let point = |vote: &Vote| FitPoint {
+        s: vote.s,
+        t: vote.t,
+    };
     // Where the span reaches far past its votes, the fit needs something to hold it.
-    points.extend(filler_points(points[points.len() - 1], end));
-    points.splice(0..0, filler_points(points[0], start).rev());
+    let mut points: SmallVec<[FitPoint; INLINE_VOTES]> = SmallVec::new();
+    points.extend(filler_points(point(span.first_vote()), start).rev());
+    points.extend(span.votes.iter().map(point));
+    points.extend(filler_points(point(span.last_vote()), end));
 
     let [start_pull, end_pull] = span.heal_pulls;
     let heal_targets = [
@@ -150,7 +153,7 @@ pub fn knot_count(length: f32, context: &PathContext) -> usize {
     } else {
         KNOT_SPACING
     };
-    (length / spacing).round().max(1.0) as usize + 1
+    ((length / spacing + 0.5) as usize).max(1) + 1
 }
 
 /// Fits T(s) to `points`, and returns its values at `count` evenly spaced knots over a range of
@@ -190,16 +193,16 @@ pub fn fit_knots(
         bend_weight: context.bend_weight(),
         heal_weight: coherence.heal.into(),
     };
-    let residuals = match coherence.fit {
+    let mut knots = match coherence.fit {
         Fit::Optimize => relieve_strain(problem.optimize(), rate * spacing, problem.scale_weight),
         Fit::Interpolate => problem.interpolate(),
         Fit::Phase | Fit::Off => problem.fit_phase(),
     };
-    residuals
-        .iter()
-        .enumerate()
-        .map(|(knot, residual)| undistorted_t(knot as f64) + residual)
-        .collect()
+    // The residuals become values of t.
+    for (index, knot) in knots.iter_mut().enumerate() {
+        *knot += undistorted_t(index as f64);
+    }
+    knots
 }
 
 /// Relaxes only the strain beyond `STRAIN_LIMIT`, in one sweep forwards and one backwards.
@@ -234,7 +237,7 @@ pub struct ResidualVote {
 pub struct FitProblem {
     pub knot_count: usize,
     /// The votes in order of position. Never empty.
-    pub votes: Vec<ResidualVote>,
+    pub votes: SmallVec<[ResidualVote; INLINE_VOTES]>,
     /// The residuals that healing asks for at the first knot and at the last.
     pub heal_targets: [Option<f64>; 2],
     /// ω_ρ, which resists stretch and squeeze.
@@ -301,7 +304,7 @@ impl FitProblem {
     pub fn optimize(&self) -> Vec<f64> {
         let m = self.knot_count;
         let mut matrix = Pentadiagonal::zero(m);
-        let mut rhs = vec![0.0; m];
+        let mut rhs: Column = smallvec![0.0; m];
         // Adds weight·(Σ coefficient·τ − target)² to the energy, for the knots from `first` on.
         let mut add_term = |first: usize, coefficients: &[f64], target: f64, weight: f64| {
             matrix.add_outer_product(first, coefficients, weight);
@@ -333,7 +336,7 @@ impl FitProblem {
 
         let factors = matrix.factorize();
         let x = factors.solve(rhs);
-        let y = factors.solve(vec![scale_per_knot; m]);
+        let y = factors.solve(smallvec![scale_per_knot; m]);
         let phase = mean(x.iter().copied()) / (1.0 - mean(y.iter().copied()));
         x.iter().zip(&y).map(|(x, y)| x + phase * y).collect()
     }

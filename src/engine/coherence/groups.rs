@@ -1,5 +1,7 @@
 //! Sorts the votes on one path into coherent groups (§4.4.4).
 
+use smallvec::{SmallVec, smallvec};
+
 use super::context::PathContext;
 use super::samples::SAMPLE_SPACING;
 use super::votes::Vote;
@@ -14,13 +16,36 @@ const MIN_GROUP_VOTES: usize = 2;
 const SAMPLES_PER_REQUIRED_VOTE: f32 = 3.0;
 
 /// Votes from one brush path that kept their order and roughly their spacing. Never empty.
-pub type VoteGroup = Vec<Vote>;
+pub type VoteGroup<'a> = Vec<Vote<'a>>;
+/// The groups on one path. Most paths have just one.
+pub type VoteGroups<'a> = SmallVec<[VoteGroup<'a>; 1]>;
 
 /// Splits the votes on `path` into groups, and drops the groups that are too small.
-pub fn coherent_groups(mut votes: Vec<Vote>, path: &Path, context: &PathContext) -> Vec<VoteGroup> {
+pub fn coherent_groups<'a>(
+    votes: Vec<Vote<'a>>,
+    path: &Path,
+    context: &PathContext,
+) -> VoteGroups<'a> {
+    let mut groups = consistent_runs(votes, path);
+    let required_votes = (path.length() / SAMPLE_SPACING / SAMPLES_PER_REQUIRED_VOTE) as usize;
+    let required_votes = required_votes.clamp(1, MIN_GROUP_VOTES);
+    groups.retain(|group| group.len() >= required_votes);
+    for group in &mut groups {
+        unwrap_laps(group);
+        apply_settings_change(group, context);
+    }
+    groups
+}
+
+/// Splits votes into runs that come from one brush path, and have kept their order and spacing.
+fn consistent_runs<'a>(mut votes: Vec<Vote<'a>>, path: &Path) -> VoteGroups<'a> {
     let source = |vote: &Vote| vote.sample.brush_path_id;
+    let belong_together = |[a, b]: &[Vote; 2]| source(a) == source(b) && are_consistent(a, b);
+    if votes.array_windows().all(belong_together) {
+        return smallvec![votes];
+    }
     votes.sort_by(|a, b| source(a).cmp(&source(b)).then(a.s.total_cmp(&b.s)));
-    let mut groups = Vec::new();
+    let mut groups = VoteGroups::new();
     for same_source in votes.chunk_by(|a, b| source(a) == source(b)) {
         let mut runs: Vec<VoteGroup> = same_source
             .chunk_by(are_consistent)
@@ -29,15 +54,7 @@ pub fn coherent_groups(mut votes: Vec<Vote>, path: &Path, context: &PathContext)
         if path.closed {
             join_across_start(&mut runs, path.length());
         }
-        groups.append(&mut runs);
-    }
-
-    let required_votes = (path.length() / SAMPLE_SPACING / SAMPLES_PER_REQUIRED_VOTE) as usize;
-    let required_votes = required_votes.clamp(1, MIN_GROUP_VOTES);
-    groups.retain(|group| group.len() >= required_votes);
-    for group in &mut groups {
-        unwrap_laps(group);
-        apply_settings_change(group, context);
+        groups.extend(runs);
     }
     groups
 }
@@ -53,8 +70,8 @@ fn are_consistent(a: &Vote, b: &Vote) -> bool {
 }
 
 /// Appends the first run to the last, if only the start of their closed path separates them.
-fn join_across_start(runs: &mut Vec<VoteGroup>, path_length: f32) {
-    let on_next_lap = |vote: &Vote| Vote {
+fn join_across_start<'a>(runs: &mut Vec<VoteGroup<'a>>, path_length: f32) {
+    let on_next_lap = |vote: &Vote<'a>| Vote {
         s: vote.s + path_length,
         ..*vote
     };
@@ -89,7 +106,7 @@ fn apply_settings_change(group: &mut VoteGroup, context: &PathContext) {
     let Some(old) = context.previous_settings else {
         return;
     };
-    if old == new {
+    if old.period == new.period && !context.is_still || old == new {
         return;
     }
     let middle_t = group[group.len() / 2].t;
@@ -101,6 +118,6 @@ fn apply_settings_change(group: &mut VoteGroup, context: &PathContext) {
     };
     for vote in group {
         vote.t = middle_t * period_ratio + (vote.t - middle_t) * rate_ratio;
-        vote.sample.slope *= rate_ratio;
+        vote.slope *= rate_ratio;
     }
 }

@@ -5,11 +5,11 @@
 //! prototypes never match. Their strokes are cross-faded, and a short one slowly loses its range to
 //! its neighbour.
 //!
-//! Beyond the thesis, a path is also healed towards a longer path that it comes close to.
+//! Beyond the thesis, a contour is also healed towards a longer path that it comes close to.
 
 use super::FittedBrushPath;
 use super::context::PathContext;
-use super::cover::CoverSpan;
+use super::cover::{CoverSpan, CoverSpans};
 use super::votes::Vote;
 use crate::engine::lines::Path;
 use crate::engine::look::Cover;
@@ -39,7 +39,7 @@ const TAKEOVER_SPEED: f32 = 0.25;
 /// Merges the spans that match, and sets the `heal_pulls` of the rest.
 ///
 /// Only the trimmed cover heals, as in the thesis.
-pub fn heal(spans: &mut Vec<CoverSpan>, path: &Path, context: &PathContext) {
+pub fn heal(spans: &mut CoverSpans, path: &Path, context: &PathContext) {
     if context.settings.coherence.cover != Cover::Trimmed {
         return;
     }
@@ -63,7 +63,7 @@ pub fn heal(spans: &mut Vec<CoverSpan>, path: &Path, context: &PathContext) {
         heal_seam(spans, before, (before + 1) % count, max_pull, context);
     }
 
-    if !path.closed {
+    if !path.closed && context.nearby.has_longer_path(path) {
         for span in spans.iter_mut() {
             heal_towards_parallel_path(span, path, max_pull, context);
         }
@@ -162,7 +162,7 @@ fn tip_pull(
     let mismatch = nearby_mismatch(span, s, t, path, TIP_HEALING_RADIUS, context)?;
     let pull = mismatch.delta_t.clamp(-max_pull, max_pull);
     // An end that slides along its neighbour would otherwise be stretched without limit.
-    let strain = (vote.sample.slope / rate - 1.0) * (pull * outwards).signum();
+    let strain = (vote.slope / rate - 1.0) * (pull * outwards).signum();
     Some(pull * (1.0 - strain / MAX_TIP_STRAIN).clamp(0.0, 1.0))
 }
 
@@ -224,7 +224,7 @@ impl Seam {
 }
 
 /// Merges each pair of adjacent spans whose patterns match, also across the start of a closed path.
-fn merge_matching(spans: &mut Vec<CoverSpan>, path: &Path, context: &PathContext) {
+fn merge_matching(spans: &mut CoverSpans, path: &Path, context: &PathContext) {
     let can_merge =
         |before: &CoverSpan, after: &CoverSpan| Seam::between(before, after, context).can_merge;
     for span in std::mem::take(spans) {
@@ -254,7 +254,7 @@ fn merge_matching(spans: &mut Vec<CoverSpan>, path: &Path, context: &PathContext
 }
 
 /// Appends `after` to `before`. The longer of the two keeps its id and its values of `t`.
-fn merge(before: &mut CoverSpan, mut after: CoverSpan, context: &PathContext) {
+fn merge<'a>(before: &mut CoverSpan<'a>, mut after: CoverSpan<'a>, context: &PathContext) {
     let whole_periods = Seam::between(before, &after, context).whole_periods;
     if after.length() > before.length() {
         before.id = after.id;
@@ -268,7 +268,7 @@ fn merge(before: &mut CoverSpan, mut after: CoverSpan, context: &PathContext) {
 }
 
 /// Cuts off and returns the second half of a span, if each half would have at least two votes.
-fn split_in_half(span: &mut CoverSpan) -> Option<CoverSpan> {
+fn split_in_half<'a>(span: &mut CoverSpan<'a>) -> Option<CoverSpan<'a>> {
     let middle = span.votes.len() / 2;
     if middle < 2 {
         return None;

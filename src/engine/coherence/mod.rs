@@ -37,9 +37,9 @@ pub mod stereo;
 mod taper;
 mod votes;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
 pub use brush_path::FittedBrushPath;
@@ -99,7 +99,7 @@ pub fn advance(
         }
         None => vec![Vec::new(); paths.len()],
     };
-    let nearby = NearbyPatterns::new(&votes, &paths);
+    let nearby = NearbyPatterns::new(observation.kind, &votes, &paths);
     let mut patterned_paths: Vec<PatternedPath> = paths
         .into_par_iter()
         .zip(votes)
@@ -178,10 +178,15 @@ fn assign_ids(patterned_paths: &mut [PatternedPath], mut next_id: u64) -> u64 {
         .iter_mut()
         .flat_map(|patterned| &mut patterned.brush_paths)
         .collect();
-    brush_paths.sort_by(|a, b| b.length().total_cmp(&a.length()));
-    let mut taken = BTreeSet::from([FittedBrushPath::NO_ID]);
-    for brush_path in brush_paths {
-        if !taken.insert(brush_path.id) {
+    let mut longest: HashMap<u64, usize> = HashMap::with_capacity(brush_paths.len());
+    for (index, brush_path) in brush_paths.iter().enumerate() {
+        let keeper = longest.entry(brush_path.id).or_insert(index);
+        if brush_path.length() > brush_paths[*keeper].length() {
+            *keeper = index;
+        }
+    }
+    for (index, brush_path) in brush_paths.iter_mut().enumerate() {
+        if brush_path.id == FittedBrushPath::NO_ID || longest[&brush_path.id] != index {
             brush_path.id = next_id;
             next_id += 1;
         }

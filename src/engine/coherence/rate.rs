@@ -68,17 +68,18 @@ pub struct RateProfile {
 
 impl RateProfile {
     pub fn along(path: &Path, settings: &PatternRate) -> Self {
-        let interval_count = (path.length() / SAMPLE_SPACING).ceil() as usize;
-        let spacing = path.length() / interval_count as f32;
         let mut profile = Self {
             mean: settings.rate(),
-            spacing: spacing.into(),
+            spacing: SAMPLE_SPACING.into(),
             leads: Vec::new(),
             closed: path.closed,
         };
         if !settings.varies_along_paths() {
             return profile;
         }
+        let interval_count = (path.length() / SAMPLE_SPACING).ceil() as usize;
+        let spacing = path.length() / interval_count as f32;
+        profile.spacing = spacing.into();
         let interval_rate = |i: usize| {
             let start = path.at(i as f32 * spacing);
             let just_before_end = path.at((i as f32 + 0.999) * spacing);

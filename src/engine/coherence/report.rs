@@ -100,7 +100,7 @@ impl CoherenceReport {
         let coherence = &current.settings.coherence;
         let propagator = Propagator::new(source, current.paths(), &observation, coherence);
         let votes_by_path = propagator.cast_votes();
-        let nearby = NearbyPatterns::new(&votes_by_path, current.paths());
+        let nearby = NearbyPatterns::new(observation.kind, &votes_by_path, current.paths());
 
         let mut report = Self::default();
         for sample in &source.samples {

@@ -1,9 +1,9 @@
 //! Samples a frame's pattern and attaches the samples to the surface, for the next frame (§4.4.3).
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
 use super::{FittedBrushPath, PatternedPath, StrokePosition, TaperLengths};
-use crate::engine::mesh::{Mesh, SurfacePoint};
+use crate::engine::mesh::MeshPrimitive;
 
 /// The greatest distance between samples, in points. The thesis has 6 pixels.
 pub const SAMPLE_SPACING: f32 = 8.0;
@@ -12,7 +12,10 @@ const MIN_SAMPLES_PER_BRUSH_PATH: f32 = 2.0;
 /// The pattern at one point of a brush path, attached to the surface under that point.
 #[derive(Clone, Copy, Debug)]
 pub struct PatternSample {
-    pub surface_point: SurfacePoint,
+    /// The face or wire under it.
+    pub site: MeshPrimitive,
+    /// Its position in the mesh's space, in the pose that it was taken on.
+    pub position: Vec3,
     pub screen: Vec2,
     /// The unit tangent of the path on screen.
     pub direction: Vec2,
@@ -37,20 +40,18 @@ pub struct LoopLap {
     pub pattern_length: f64,
 }
 
-fn sample_count(brush_path: &FittedBrushPath) -> f32 {
+pub fn sample_count(brush_path: &FittedBrushPath) -> f32 {
     (brush_path.length() / SAMPLE_SPACING)
         .ceil()
         .max(MIN_SAMPLES_PER_BRUSH_PATH)
 }
 
-/// Samples each brush path evenly. Bridged gaps get no samples, since they lie on no surface.
+/// Appends even samples of each brush path to `samples`. Bridged gaps get no samples, since they lie on no surface.
 pub fn sample_path(
     patterned: &PatternedPath,
-    mesh: &Mesh,
     tapers: Option<TaperLengths>,
-) -> Vec<PatternSample> {
-    let total: f32 = patterned.brush_paths.iter().map(sample_count).sum();
-    let mut samples = Vec::with_capacity(total as usize);
+    samples: &mut Vec<PatternSample>,
+) {
     for brush_path in &patterned.brush_paths {
         let count = sample_count(brush_path);
         let half_length = brush_path.length() / count / 2.0;
@@ -66,7 +67,8 @@ pub fn sample_path(
             };
             let (t, slope) = brush_path.at(s);
             samples.push(PatternSample {
-                surface_point: mesh.locate(site, point.position),
+                site,
+                position: point.position,
                 screen: point.screen,
                 direction: patterned.path.heading(s, half_length),
                 brush_path_id: brush_path.id,
@@ -80,5 +82,4 @@ pub fn sample_path(
             });
         }
     }
-    samples
 }

@@ -10,6 +10,9 @@ use crate::engine::lines::Path;
 use crate::engine::look::{Coherence, LineKind};
 use crate::engine::mesh::Mesh;
 
+/// The paths that one task samples.
+const PATHS_PER_TASK: usize = 256;
+
 /// The settings of the look that affect the coherence of one kind of line on one object.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CoherenceSettings {
@@ -71,13 +74,24 @@ impl CoherenceState {
         next_id: u64,
     ) -> Self {
         let mesh = observation.mesh;
-        let samples_by_path: Vec<Vec<PatternSample>> = patterned_paths
-            .par_iter()
-            .map(|patterned| samples::sample_path(patterned, mesh, settings.tapers))
-            .collect();
+        let sample_paths = |paths: &[PatternedPath]| {
+            let brush_paths = paths.iter().flat_map(|path| &path.brush_paths);
+            let count: f32 = brush_paths.map(samples::sample_count).sum();
+            let mut samples = Vec::with_capacity(count as usize);
+            for path in paths {
+                samples::sample_path(path, settings.tapers, &mut samples);
+            }
+            samples
+        };
+        let samples = if patterned_paths.len() <= PATHS_PER_TASK {
+            sample_paths(&patterned_paths)
+        } else {
+            let batches = patterned_paths.par_chunks(PATHS_PER_TASK);
+            batches.map(sample_paths).collect::<Vec<_>>().concat()
+        };
         Self {
             patterned_paths,
-            samples: samples_by_path.concat(),
+            samples,
             mesh: mesh.clone(),
             view: observation.view,
             settings: settings.clone(),

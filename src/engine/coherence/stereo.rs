@@ -24,7 +24,7 @@ const MAX_STRETCH: f32 = 4.0;
 struct ClaimedRange<'a> {
     from: f32,
     to: f32,
-    run: &'a [Vote],
+    run: &'a [Vote<'a>],
 }
 
 /// Orients paths that have no direction of their own, so that they run as the first eye's do.
@@ -75,7 +75,7 @@ pub fn copy_from_first_eye(
 /// Splits the votes into runs that follow one another in both eyes, with the longest run first.
 ///
 /// On a closed path, the `s` of a run may pass the path's end.
-fn consecutive_runs(votes: Vec<Vote>, path: &Path) -> Vec<Vec<Vote>> {
+fn consecutive_runs<'a>(votes: Vec<Vote<'a>>, path: &Path) -> Vec<Vec<Vote<'a>>> {
     let mut runs: Vec<Vec<Vote>> = Vec::new();
     for vote in votes {
         let Some(run) = runs.last_mut() else {

@@ -34,31 +34,33 @@ const MIN_SAMPLES_PER_TASK: usize = 128;
 
 /// A sample of the previous frame that asks for T(s) = t on a path of this frame.
 #[derive(Clone, Copy, Debug)]
-pub struct Vote {
+pub struct Vote<'a> {
     /// The arc length on the new path.
     pub s: f32,
     pub t: f64,
-    pub sample: PatternSample,
+    /// dt/ds. It is the sample's, unless the settings have changed.
+    pub slope: f64,
+    pub sample: &'a PatternSample,
     /// The index of `sample` among the previous frame's samples.
     pub sample_index: usize,
     /// The distance from the reprojected sample to the vote, in points.
     pub distance: f32,
 }
 
-impl Vote {
+impl Vote<'_> {
     /// Extrapolates the pattern to `s`: with the sample's own slope over the length that the sample
     /// represents, and at `rate` beyond that.
     pub fn extrapolate(&self, s: f32, rate: f64) -> f64 {
         let half_length = self.sample.half_length;
         let within = (s - self.s).clamp(-half_length, half_length);
         let beyond = s - self.s - within;
-        self.t + self.sample.slope * f64::from(within) + rate * f64::from(beyond)
+        self.t + self.slope * f64::from(within) + rate * f64::from(beyond)
     }
 }
 
 /// Turns the samples of one frame into votes on the paths of another.
-pub struct Propagator<'a> {
-    previous: &'a CoherenceState,
+pub struct Propagator<'old, 'a> {
+    previous: &'old CoherenceState,
     observation: &'a LineObservation<'a>,
     coherence: &'a Coherence,
     /// The segments of the new paths.
@@ -66,9 +68,9 @@ pub struct Propagator<'a> {
     path_count: usize,
 }
 
-impl<'a> Propagator<'a> {
+impl<'old, 'a> Propagator<'old, 'a> {
     pub fn new(
-        previous: &'a CoherenceState,
+        previous: &'old CoherenceState,
         paths: impl ExactSizeIterator<Item = &'a Path>,
         observation: &'a LineObservation,
         coherence: &'a Coherence,
@@ -83,13 +85,14 @@ impl<'a> Propagator<'a> {
     }
 
     /// Returns the votes on each path, in the order of their samples.
-    pub fn cast_votes(&self) -> Vec<Vec<Vote>> {
-        let cast = |(sample_index, sample): (usize, &PatternSample)| {
+    pub fn cast_votes(&self) -> Vec<Vec<Vote<'old>>> {
+        let cast = |(sample_index, sample): (usize, &'old PatternSample)| {
             let found = self.search(sample)?;
             let vote = Vote {
                 s: found.s,
                 t: sample.t,
-                sample: *sample,
+                slope: sample.slope,
+                sample,
                 sample_index,
                 distance: found.distance,
             };
@@ -103,7 +106,12 @@ impl<'a> Propagator<'a> {
             .with_min_len(MIN_SAMPLES_PER_TASK)
             .map(cast)
             .collect();
-        let mut votes_by_path = vec![Vec::new(); self.path_count];
+        let mut counts = vec![0; self.path_count];
+        for &(path_index, _) in votes_by_sample.iter().flatten() {
+            counts[path_index] += 1;
+        }
+        let mut votes_by_path: Vec<Vec<Vote>> =
+            counts.into_iter().map(Vec::with_capacity).collect();
         for (path_index, vote) in votes_by_sample.into_iter().flatten() {
             votes_by_path[path_index].push(vote);
         }
@@ -231,16 +239,15 @@ fn move_with_surface(
     previous: &CoherenceState,
     mesh: &Arc<Mesh>,
 ) -> MovedSample {
-    let point = sample.surface_point;
-    let old_position = previous.mesh.position(point);
-    let to_eye = previous.view.vector_to_eye(old_position);
+    let to_eye = previous.view.vector_to_eye(sample.position);
     let is_other_mesh = mesh.id != previous.mesh.id;
     if is_other_mesh || Arc::ptr_eq(mesh, &previous.mesh) {
         return MovedSample {
-            position: old_position,
+            position: sample.position,
             to_previous_eye: to_eye,
         };
     }
+    let point = previous.mesh.locate(sample.site, sample.position);
     MovedSample {
         position: mesh.position(point),
         to_previous_eye: mesh.deformation_since(&previous.mesh, point) * to_eye,
@@ -269,7 +276,8 @@ impl SegmentSearch<'_> {
 
     /// The closest point within `radius` (equation 4.3).
     fn closest(&self, radius: f32) -> Option<SegmentMatch> {
-        nearest_of(self.candidates(radius))
+        let runs_along = |direction: Vec2| direction.dot(self.direction) > MIN_DIRECTION_COSINE;
+        self.grid.nearest_where(self.screen, radius, runs_along)
     }
 
     /// Steps along `direction` until it meets a path, and returns the closest point of that path.

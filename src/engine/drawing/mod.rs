@@ -86,9 +86,9 @@ impl Drawing {
 
     /// Turns the surfaces into holdouts: they show nothing, and still hide the strokes behind them.
     pub fn make_holdouts(&mut self) {
-        let no_paint = Arc::new(PatchPaint::without_coats(Color([0.0; 4])));
+        let no_paint = Arc::new(PatchPaint::invisible());
         for surface in &mut self.surfaces {
-            surface.paints = vec![no_paint.clone()];
+            surface.paints = [no_paint.clone()].into();
         }
     }
 }
@@ -161,8 +161,10 @@ pub struct Surface {
     pub posed: PosedMesh,
     pub patches: Arc<[Patch]>,
     /// One paint for each patch, or one for all.
-    pub paints: Vec<Arc<PatchPaint>>,
+    pub paints: Arc<[Arc<PatchPaint>]>,
     pub unlit: UnlitPatches,
+    /// Whether the object is out of view, or hidden in a live frame, so that it has no paint and need not be drawn.
+    pub is_culled: bool,
 }
 
 impl Surface {

@@ -66,6 +66,7 @@ fn surface_in_view(mesh: &Arc<Mesh>, side: f32) -> Surface {
             materials: Default::default(),
         },
         patches: Arc::default(),
-        paints: vec![PatchPaint::without_coats(WHITE).into()],
+        paints: [PatchPaint::without_coats(WHITE).into()].into(),
+        is_culled: false,
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{FloatExt, Vec3, Vec4, Vec4Swizzles};
 
-use super::shadow_map::ShadowMap;
+use super::shadow_map::{ShadowCache, ShadowMap};
 use super::shadow_views::{self, LightViews, ShadowAudience};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::camera::Eye;
@@ -52,11 +52,20 @@ pub struct Lighting {
 }
 
 impl Lighting {
-    /// Sums the lights that can be summed, and renders the shadow maps of the others.
-    pub fn new(lights: &[SceneLight], audience: ShadowAudience, occluders: &Occluders) -> Self {
+    /// Sums the lights that can be summed, and renders the shadow maps of the others. `cache` comes
+    /// in as the previous frame's, and is left as this one's.
+    pub fn new(
+        lights: &[SceneLight],
+        audience: ShadowAudience,
+        occluders: &Occluders,
+        cache: &mut ShadowCache,
+    ) -> Self {
         let casting = lights.iter().filter(|light| light.casts_shadows).count();
         let mut regions = Vec::new();
-        if casting > 0 {
+        if casting == 0 {
+            *cache = ShadowCache::default();
+        } else {
+            *cache = cache.for_objects(&occluders.objects);
             regions = shadow_views::regions(audience, occluders);
             regions.truncate(MAX_CASCADES_OF_ALL_LIGHTS / casting.min(MAX_SHADOWS));
         }
@@ -68,7 +77,7 @@ impl Lighting {
             if needs_own_term && lighting.separate_lights.len() < MAX_LIGHTS {
                 let shadows = gets_shadow_map.then(|| {
                     let views = LightViews::new(light.source, &regions, occluders);
-                    Arc::new(ShadowMap::new(&views, occluders))
+                    Arc::new(ShadowMap::new(&views, occluders, cache))
                 });
                 shadow_count += usize::from(gets_shadow_map);
                 lighting.separate_lights.push(SceneLight {
@@ -81,7 +90,13 @@ impl Lighting {
                 lighting.ambient += light.intensity / 2.0;
             }
         }
+        cache.keep(lighting.shadow_maps());
         lighting
+    }
+
+    pub fn shadow_maps(&self) -> impl Iterator<Item = &ShadowMap> {
+        let lights = self.separate_lights.iter();
+        lights.filter_map(|light| light.shadow_map.as_deref())
     }
 
     /// A warning, if more of `lights` cast shadows or have a position than the limits allow.

@@ -8,5 +8,5 @@ mod unlit;
 
 pub use light::{Lighting, MAX_LIGHTS, SceneLight, lights};
 pub use raster::Raster;
-pub use shadow_map::ShadowImage;
+pub use shadow_map::{ShadowCache, ShadowImage};
 pub use unlit::UnlitPatches;

@@ -1,12 +1,14 @@
 //! Shadow maps. They are drawn on the CPU, because hatching and SVG follow them as basecoats do.
 
+use std::sync::Arc;
+
 use glam::{UVec2, Vec3, Vec4Swizzles, vec2};
 use rayon::prelude::*;
 
 use super::Raster;
 use super::shadow_views::{LightViews, RESOLUTION, ShadowRegion, cube_face};
 use crate::engine::camera::{Eye, HEIGHT_POINTS};
-use crate::engine::scene::Occluders;
+use crate::engine::scene::{Occluders, PosedMesh};
 
 /// Against shadow acne, a point is tested this many texels along its normal, and as many towards
 /// the light.
@@ -14,8 +16,8 @@ const BIAS_TEXELS: f32 = 2.0;
 
 /// The depth of the scene in each of the [`LightViews`] of one light.
 pub struct ShadowMap {
-    pub cascades: Vec<(ShadowRegion, ShadowImage)>,
-    pub whole: Vec<ShadowImage>,
+    pub cascades: Vec<(ShadowRegion, Arc<ShadowImage>)>,
+    pub whole: Vec<Arc<ShadowImage>>,
 }
 
 /// The depth of the scene in one view.
@@ -26,8 +28,43 @@ pub struct ShadowImage {
     pub bias: f32,
 }
 
+/// The shadow images of one frame, and the objects that they show. A later frame reuses each whose
+/// view is the same, unless an object has changed.
+#[derive(Clone, Default)]
+pub struct ShadowCache {
+    objects: Arc<[PosedMesh]>,
+    images: Vec<Arc<ShadowImage>>,
+}
+
+impl ShadowCache {
+    /// The part of this cache that holds for `objects`.
+    pub(super) fn for_objects(&self, objects: &[PosedMesh]) -> Self {
+        let mut pairs = self.objects.iter().zip(objects);
+        if self.objects.len() == objects.len() && pairs.all(|(old, new)| old.is_same_as(new)) {
+            return self.clone();
+        }
+        Self {
+            objects: objects.into(),
+            images: Vec::new(),
+        }
+    }
+
+    /// Replaces the images with those of `maps`.
+    pub(super) fn keep<'a>(&mut self, maps: impl Iterator<Item = &'a ShadowMap>) {
+        self.images = maps.flat_map(ShadowMap::images).cloned().collect();
+    }
+
+    fn get_or_draw(&self, eye: &Eye, side: u32, occluders: &Occluders) -> Arc<ShadowImage> {
+        let has_view = |image: &&Arc<ShadowImage>| {
+            image.eye.clip_from_scene == eye.clip_from_scene && image.depths.size.x == side
+        };
+        let known = self.images.iter().find(has_view).cloned();
+        known.unwrap_or_else(|| ShadowImage::new(eye, side, occluders).into())
+    }
+}
+
 impl ShadowMap {
-    pub fn new(views: &LightViews, occluders: &Occluders) -> Self {
+    pub fn new(views: &LightViews, occluders: &Occluders, cache: &ShadowCache) -> Self {
         let is_cubemap = views.whole.len() > 1;
         let side = if is_cubemap {
             RESOLUTION / 2
@@ -35,12 +72,18 @@ impl ShadowMap {
             RESOLUTION
         };
         let cascade =
-            |(region, eye): &(_, Eye)| (*region, ShadowImage::new(eye, RESOLUTION, occluders));
-        let whole = |eye: &Eye| ShadowImage::new(eye, side, occluders);
+            |(region, eye): &(_, Eye)| (*region, cache.get_or_draw(eye, RESOLUTION, occluders));
+        let whole = |eye: &Eye| cache.get_or_draw(eye, side, occluders);
         Self {
             cascades: views.cascades.par_iter().map(cascade).collect(),
             whole: views.whole.par_iter().map(whole).collect(),
         }
+    }
+
+    /// The cascades from the finest, and then the images of the whole scene.
+    pub fn images(&self) -> impl Iterator<Item = &Arc<ShadowImage>> {
+        let cascades = self.cascades.iter().map(|(_, image)| image);
+        cascades.chain(&self.whole)
     }
 
     /// The fraction of the light that reaches a point, by the finest images that hold it.

@@ -72,22 +72,30 @@ impl BevelFade<'_> {
     }
 
     /// The parts of the crease `curves` that are drawn, with their strengths.
-    pub fn drawn_parts(&self, curves: &[MeshCurve]) -> Vec<MeshCurve> {
-        curves
-            .iter()
-            .flat_map(|curve| self.faded(curve).positive_parts())
-            .collect()
-    }
-
-    fn faded(&self, curve: &MeshCurve) -> MeshCurve {
+    pub fn drawn_parts(&self, curves: Vec<MeshCurve>) -> Vec<MeshCurve> {
         let of_segment = |&[(start, site), (end, _)]: &[(Vec3, MeshPrimitive); 2]| {
             let topology = &self.posed.mesh.topology;
             let edge = site
                 .face()
-                .map(|face| topology.nearest_edge(face, start.midpoint(end)));
+                .map(|face| topology.edge_along(face, [start, end]));
             edge.map_or(1.0, |edge| self.strength(edge))
         };
-        let own: Vec<f32> = curve.points.array_windows().map(of_segment).collect();
+        let mut parts = Vec::with_capacity(curves.len());
+        let mut strengths: Vec<f32> = Vec::new();
+        for curve in curves {
+            strengths.clear();
+            strengths.extend(curve.points.array_windows().map(of_segment));
+            if strengths.iter().all(|&strength| strength == 1.0) {
+                parts.push(curve);
+            } else if strengths.iter().any(|&strength| strength > 0.0) {
+                parts.extend(Self::faded(&curve, &strengths).positive_parts());
+            }
+        }
+        parts
+    }
+
+    /// The curve with a strength at each point, given the strength of each of its segments.
+    fn faded(curve: &MeshCurve, own: &[f32]) -> MeshCurve {
         // A vertex has the lower strength of its two segments.
         let last = own.len() - 1;
         let at_vertex = |index: usize| match index {

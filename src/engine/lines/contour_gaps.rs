@@ -5,9 +5,9 @@
 //! face. They are drawn wherever they hide something far behind them and have no line yet. Shallow
 //! folds are left out: they are the zigzags that a smooth contour is there to avoid.
 
-use std::collections::BTreeSet;
-
+use foldhash::{HashSet, HashSetExt};
 use glam::{Vec2, Vec3};
+use rayon::prelude::*;
 
 use super::curve::{FoldKind, MeshCurve};
 use super::edge_contour::Facing;
@@ -33,26 +33,29 @@ const MIN_FOLD_DEPTH: f32 = 200.0;
 const DEPTH_RAY_OFFSET: f32 = 0.5;
 /// Edges that are shorter than this, in points, are too fine to leave a gap that shows.
 const MIN_EDGE_POINTS: f32 = 6.0;
+const EDGES_PER_TASK: usize = 48;
 
 /// The pieces that fill the gaps which the visible `pieces` of an object's silhouette leave.
 pub fn missing_pieces(
     posed: &PosedMesh,
     view: &ObjectView,
+    facing: &Facing,
     tester: &VisibilityTester,
     weights: &MaterialWeights,
     pieces: &[Piece],
 ) -> Vec<Piece> {
     let topology = &posed.mesh.topology;
-    let facing = Facing::new(&posed.mesh, view);
     let contour_edges_at = |corner: HalfEdge| {
         topology
             .edges_from(corner)
             .filter_map(|edge| facing.smooth_contour_edge(edge))
     };
 
-    let mut waiting = BTreeSet::new();
-    for edge in facing.doubtful_faces().flat_map(Face::edges) {
-        waiting.extend(facing.smooth_contour_edge(edge));
+    let mut waiting = Vec::new();
+    for face in &facing.doubtful {
+        for edge in face.edges() {
+            waiting.extend(facing.smooth_contour_edge(edge));
+        }
     }
     for face in pieces.iter().flat_map(faces_at_loose_ends) {
         let [corner, ..] = topology.triangle(face);
@@ -72,15 +75,22 @@ pub fn missing_pieces(
         weights,
         drawn,
     };
-    let mut seen = waiting.clone();
+    let mut seen = HashSet::with_capacity(waiting.len());
+    waiting.retain(|&edge| seen.insert(edge));
     let mut missing = Vec::new();
-    while let Some(edge) = waiting.pop_first() {
-        let parts = search.bare_parts(edge);
-        if !parts.is_empty() {
+    while !waiting.is_empty() {
+        let found: Vec<(HalfEdge, Vec<Path>)> = waiting
+            .par_iter()
+            .with_min_len(EDGES_PER_TASK)
+            .map(|&edge| (edge, search.bare_parts(edge)))
+            .filter(|(_, parts)| !parts.is_empty())
+            .collect();
+        waiting.clear();
+        for (edge, parts) in found {
             let neighbours = [edge, edge.next()].into_iter().flat_map(contour_edges_at);
             waiting.extend(neighbours.filter(|&next| seen.insert(next)));
+            missing.extend(parts.into_iter().map(|path| Piece::uncut(path, false)));
         }
-        missing.extend(parts.into_iter().map(|path| Piece::uncut(path, false)));
     }
     missing
 }
@@ -108,7 +118,10 @@ impl GapSearch<'_> {
     /// The visible parts of a contour edge that need a line.
     fn bare_parts(&self, edge: HalfEdge) -> Vec<Path> {
         let [start, end] = [edge, edge.next()].map(|corner| self.posed.mesh.topology.start(corner));
-        if self.has_line_throughout(start, end) || self.is_shallow(edge.face(), start, end) {
+        if self.tester.is_clearly_hidden([start, end])
+            || self.has_line_throughout(start, end)
+            || self.is_shallow(edge.face(), start, end)
+        {
             return Vec::new();
         }
         let points = [start, end].map(|position| (position, MeshPrimitive::Face(edge.face())));

@@ -97,7 +97,7 @@ impl MeshCurve {
             parameter
         };
         let index = parameter as usize;
-        let fraction = parameter.fract();
+        let fraction = parameter - index as f64;
         if fraction == 0.0 {
             return (self.points[index], self.strength(index));
         }
@@ -113,9 +113,17 @@ impl MeshCurve {
 
     /// The open curve between two parameters.
     fn part(&self, [from, to]: Interval) -> Self {
-        let inner = (from as usize + 1..to.ceil() as usize).map(|index| index as f64);
-        let parameters = std::iter::once(from).chain(inner).chain([to]);
-        let (points, strengths) = parameters.map(|parameter| self.point_at(parameter)).unzip();
+        let last_inner = (to as usize).saturating_sub((to as usize as f64 == to).into());
+        let inner = (from as usize + 1..last_inner + 1).map(|index| index as f64);
+        let mut points = Vec::with_capacity(inner.len() + 2);
+        let mut strengths = Vec::new();
+        for parameter in std::iter::once(from).chain(inner).chain([to]) {
+            let (point, strength) = self.point_at(parameter);
+            points.push(point);
+            if !self.strengths.is_empty() {
+                strengths.push(strength);
+            }
+        }
         Self {
             points,
             strengths,

@@ -6,14 +6,14 @@
 //! closed whichever faces are faceted, so the two forms of contour always meet. A face changes
 //! form while the two are about a point apart, so the line does not jump.
 
-use std::collections::HashMap;
-
-use glam::Vec3;
+use foldhash::{HashMap, HashMapExt};
+use glam::{DVec4, Vec3, Vec4};
 
 use super::curve::{FoldKind, MeshCurve};
 use super::intervals::{self, Interval};
 use crate::engine::camera::ObjectView;
-use crate::engine::mesh::{CoarseFace, Face, HalfEdge, Mesh, MeshPrimitive};
+use crate::engine::mesh::{CoarseFace, Face, HalfEdge, Mesh, MeshPrimitive, set_bits};
+use crate::engine::occlusion::SeenFaces;
 
 /// A concave contour edge that is shorter than this, in points, is taken for a dent in a scan.
 const MIN_CONCAVE_POINTS: f32 = 20.0;
@@ -22,8 +22,13 @@ const MIN_CONCAVE_POINTS: f32 = 20.0;
 pub struct Facing<'a> {
     mesh: &'a Mesh,
     view: &'a ObjectView,
-    /// The faceted faces in ascending order.
-    faceted: Vec<Face>,
+    seen: SeenFaces<'a>,
+    /// The plane of each face, or nothing if the mesh is too dense for a table to pay.
+    planes: &'a [Vec4],
+    /// A bit for each face that is faceted. It ends with the last such face.
+    faceted: Vec<u32>,
+    /// The faces that may be seen, and on which a smooth contour might fail.
+    pub doubtful: Vec<Face>,
 }
 
 /// The part of one edge that is a contour.
@@ -35,45 +40,94 @@ struct EdgeSpan {
 }
 
 impl<'a> Facing<'a> {
-    pub fn new(mesh: &'a Mesh, view: &'a ObjectView) -> Self {
-        let mut faceted: Vec<Face> =
-            coarse_faces(mesh, view, |coarse| coarse.faceted_under).collect();
-        faceted.sort_unstable();
+    /// Contours beside which no face is `seen` are left out.
+    pub fn new(mesh: &'a Mesh, view: &'a ObjectView, seen: SeenFaces<'a>) -> Self {
+        let mut faceted = Vec::new();
+        let mut doubtful = Vec::new();
+        // The list is sorted, so the faces that are fine even at the mesh's nearest point are skipped.
+        let centre = mesh.bounds.centre.as_vec3();
+        let least_point_size = view.least_point_size(centre, mesh.bounds.radius as f32);
+        let may_be_coarse = |coarse: &&CoarseFace| coarse.doubtful_under > least_point_size;
+        for coarse in mesh.coarse_faces.iter().take_while(may_be_coarse) {
+            let is_seen = seen.contains(coarse.face);
+            if !is_seen && coarse.faceted_under <= least_point_size {
+                continue;
+            }
+            let [a, b, c] = mesh.topology.triangle(coarse.face);
+            let point_size = view.point_size((a + b + c) / 3.0);
+            if is_seen && coarse.doubtful_under > point_size {
+                doubtful.push(coarse.face);
+            }
+            if coarse.faceted_under > point_size {
+                let word = (coarse.face.0 / u32::BITS) as usize;
+                faceted.resize(faceted.len().max(word + 1), 0);
+                faceted[word] |= 1 << (coarse.face.0 % u32::BITS);
+            }
+        }
         Self {
             mesh,
             view,
+            seen,
+            planes: if seen.are_known() {
+                mesh.face_planes()
+            } else {
+                &[]
+            },
             faceted,
+            doubtful,
         }
     }
 
+    #[inline]
     pub fn is_faceted(&self, face: Face) -> bool {
-        self.faceted.binary_search(&face).is_ok()
+        let word = self.faceted.get((face.0 / u32::BITS) as usize);
+        word.is_some_and(|word| word >> (face.0 % u32::BITS) & 1 == 1)
     }
 
-    /// The contours along `hard_edges`, and along the smooth edges of the faceted faces.
-    /// `with_junctions` adds those along non-manifold edges.
+    /// The faceted faces, in ascending order.
+    fn faceted_faces(&self) -> impl Iterator<Item = Face> {
+        let firsts = (0..).step_by(u32::BITS as usize);
+        let words = self.faceted.iter().zip(firsts);
+        words.flat_map(|(&word, first)| set_bits(word).map(move |bit| Face(first + bit as u32)))
+    }
+
+    /// The contours along those `hard_edges` for which `needs_line` holds, and along the smooth edges
+    /// of the faceted faces. `with_junctions` adds those along non-manifold edges.
     pub fn edge_contours(
         &self,
         hard_edges: impl Iterator<Item = HalfEdge>,
+        needs_line: impl Fn(HalfEdge) -> bool,
         with_junctions: bool,
     ) -> Vec<MeshCurve> {
         let topology = &self.mesh.topology;
         let mut found = Vec::new();
-        for edge in hard_edges {
+        for edge in hard_edges.filter(|&edge| self.seen.any_at(topology, edge)) {
+            let count_before = found.len();
             // The polygons' own contour counts whole, whatever the normals beside it say.
             match self.front_side_of_contour(edge) {
                 Some(front) => found.push(self.edge_span(front, [0.0, 1.0], FoldKind::Sharp)),
                 None => self.add_spans(edge, FoldKind::Sharp, &mut found),
             }
+            if found.len() > count_before && !needs_line(edge) {
+                found.truncate(count_before);
+            }
         }
-        for edge in self.faceted.iter().flat_map(|face| face.edges()) {
-            match self.mesh.smooth_twin(edge) {
-                // Beside a smooth face, the span stands for the smooth surface's own contour.
-                Some(twin) if !self.is_faceted(twin.face()) => {
-                    self.add_spans(edge, FoldKind::Outer, &mut found)
+        for face in self.faceted_faces() {
+            for edge in face.edges() {
+                let Some(twin) = self.mesh.smooth_twin(edge) else {
+                    continue;
+                };
+                if !self.seen.contains(face) && !self.seen.contains(twin.face()) {
+                    continue;
                 }
-                Some(twin) if edge < twin => self.add_spans(edge, FoldKind::Sharp, &mut found),
-                _ => {}
+                if !self.is_faceted(twin.face()) {
+                    // Beside a smooth face, the span stands for the smooth surface's own contour.
+                    self.add_spans(edge, FoldKind::Outer, &mut found);
+                } else if edge < twin
+                    && let Some(front) = self.front_side_of_contour(edge)
+                {
+                    found.push(self.edge_span(front, [0.0, 1.0], FoldKind::Sharp));
+                }
             }
         }
         if with_junctions {
@@ -83,44 +137,45 @@ impl<'a> Facing<'a> {
         link_spans(&found)
     }
 
-    /// The faces on which a smooth contour might fail.
-    pub fn doubtful_faces(&self) -> impl Iterator<Item = Face> {
-        coarse_faces(self.mesh, self.view, |coarse| coarse.doubtful_under)
-    }
-
     /// If `edge` is a contour edge of the polygons for which only a smooth contour stands: its
     /// half on the front face.
     pub fn smooth_contour_edge(&self, edge: HalfEdge) -> Option<HalfEdge> {
         let twin = self.mesh.smooth_twin(edge)?;
         let front = self.front_side_of_contour(edge)?;
+        let has_own_line = self.is_faceted(edge.face()) && self.is_faceted(twin.face());
+        if has_own_line || !self.seen.any_at(&self.mesh.topology, edge) {
+            return None;
+        }
         let topology = &self.mesh.topology;
         let is_convex = topology
             .area_vector(edge.face())
             .dot(topology.vector(twin.next()))
             < 0.0;
-        let has_own_line = self.is_faceted(edge.face()) && self.is_faceted(twin.face());
         // A concave contour edge is inside a solid, but a sheet shows it from behind.
         let is_long = || {
             topology.vector(edge).length()
                 > MIN_CONCAVE_POINTS * self.view.point_size(topology.start(edge))
         };
         let may_show = is_convex || (!topology.boundary_edges.is_empty() && is_long());
-        (may_show && !has_own_line).then_some(front)
+        may_show.then_some(front)
     }
 
     /// The contour function of a face's own plane.
+    #[inline]
     fn of_plane(&self, face: Face) -> f32 {
-        let [corner, ..] = self.mesh.topology.triangle(face);
-        self.mesh
-            .topology
-            .area_vector(face)
-            .dot(self.view.vector_to_eye(corner))
+        let plane = match self.planes.get(face.0 as usize) {
+            Some(&plane) => plane,
+            None => self.mesh.topology.plane(face),
+        };
+        plane.dot(self.view.eye)
     }
 
     /// The half of `edge` whose face is turned to the eye, if the other half's face is turned away.
+    #[inline]
     fn front_side_of_contour(&self, edge: HalfEdge) -> Option<HalfEdge> {
         let twin = self.mesh.topology.twin(edge)?;
-        match [edge, twin].map(|half| self.of_plane(half.face()) >= 0.0) {
+        let is_front = |half: HalfEdge| self.of_plane(half.face()) >= 0.0;
+        match [is_front(edge), is_front(twin)] {
             [true, false] => Some(edge),
             [false, true] => Some(twin),
             _ => None,
@@ -134,8 +189,8 @@ impl<'a> Facing<'a> {
         if self.is_faceted(face) {
             [self.of_plane(face).into(); 2]
         } else {
-            [edge, edge.next()]
-                .map(|corner| self.mesh.contour_function(corner, self.view.eye).into())
+            let at = |corner: HalfEdge| self.mesh.contour_function(corner, self.view.eye).into();
+            [at(edge), at(edge.next())]
         }
     }
 
@@ -146,6 +201,10 @@ impl<'a> Facing<'a> {
         };
         let own = self.along(edge);
         let other = self.along(twin);
+        let values = DVec4::new(own[0], own[1], other[0], other[1]);
+        if values.min_element() >= 0.0 || values.max_element() < 0.0 {
+            return;
+        }
         for (front, front_values, [back_end, back_start]) in
             [(edge, own, other), (twin, other, own)]
         {
@@ -193,24 +252,6 @@ impl<'a> Facing<'a> {
         };
         Some(self.edge_span(fan[0], span, FoldKind::Sharp))
     }
-}
-
-/// The faces that are so large on screen that a point is shorter than their `limit`.
-fn coarse_faces(
-    mesh: &Mesh,
-    view: &ObjectView,
-    limit: fn(&CoarseFace) -> f32,
-) -> impl Iterator<Item = Face> {
-    // The list is sorted, so the faces that are fine even at the mesh's nearest point are skipped.
-    let centre = mesh.bounds.centre.as_vec3();
-    let least_point_size = view.least_point_size(centre, mesh.bounds.radius as f32);
-    let may_be_coarse = move |coarse: &&CoarseFace| coarse.doubtful_under > least_point_size;
-    let is_coarse = move |coarse: &&CoarseFace| {
-        let [a, b, c] = mesh.topology.triangle(coarse.face);
-        limit(coarse) > view.point_size((a + b + c) / 3.0)
-    };
-    let candidates = mesh.coarse_faces.iter().take_while(may_be_coarse);
-    candidates.filter(is_coarse).map(|coarse| coarse.face)
 }
 
 /// Links each span to one of the same fold that starts exactly where it ends.

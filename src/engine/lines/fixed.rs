@@ -10,6 +10,7 @@ use super::visibility::VisibilityTester;
 use crate::engine::camera::Eye;
 use crate::engine::look::LineKind;
 use crate::engine::mesh::{Chain, HalfEdge, Mesh, MeshPrimitive, OccluderCache};
+use crate::engine::occlusion::SeenFaces;
 use crate::engine::scene::Occluders;
 
 /// One fixed line of a mesh, with its parameterization. It is valid for every pose of that mesh.
@@ -36,8 +37,8 @@ pub struct CoveredSpan<'a> {
     pub margin: f32,
 }
 
-/// The curves of all the fixed lines of one kind.
-pub(super) fn curves(mesh: &Mesh, kind: LineKind) -> Vec<MeshCurve> {
+/// The curves of all the fixed lines of one kind, but for those beside which no face is `seen`.
+pub(super) fn curves(mesh: &Mesh, kind: LineKind, seen: SeenFaces) -> Vec<MeshCurve> {
     if kind == LineKind::Polyline {
         mesh.features
             .polylines
@@ -47,6 +48,7 @@ pub(super) fn curves(mesh: &Mesh, kind: LineKind) -> Vec<MeshCurve> {
     } else {
         edge_chains(mesh, kind)
             .iter()
+            .filter(|chain| chain.edges().any(|edge| seen.any_at(&mesh.topology, edge)))
             .map(|chain| curve_along_edges(mesh, chain))
             .collect()
     }
@@ -161,7 +163,7 @@ impl FixedLine {
     /// Every fixed line of a mesh at rest, each with its curve in that pose.
     pub fn all(rest: &Mesh) -> impl Iterator<Item = (Self, MeshCurve)> {
         let lines_of_kind = |kind: LineKind| {
-            curves(rest, kind)
+            curves(rest, kind, SeenFaces::ALL)
                 .into_iter()
                 .enumerate()
                 .map(move |(index, curve)| (Self::new(kind, index, &curve), curve))

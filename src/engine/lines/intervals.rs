@@ -1,5 +1,7 @@
 //! Sets of intervals along a line.
 
+use smallvec::{SmallVec, smallvec};
+
 /// A span of a parameter, from its lower to its upper end.
 pub type Interval = [f64; 2];
 
@@ -8,11 +10,11 @@ const MIN_REMAINDER: f64 = 1e-9;
 
 /// Disjoint spans in ascending order.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Intervals(Vec<Interval>);
+pub struct Intervals(SmallVec<[Interval; 4]>);
 
 impl Intervals {
     pub fn single(span: Interval) -> Self {
-        Self(vec![span])
+        Self(smallvec![span])
     }
 
     pub fn as_slice(&self) -> &[Interval] {
@@ -32,18 +34,33 @@ impl Intervals {
     }
 
     pub fn remove(&mut self, [from, to]: Interval) {
-        let first = self.0.partition_point(|&[_, end]| end <= from);
-        let end = self.0.partition_point(|&[start, _]| start < to);
-        if first >= end || from >= to {
+        if from >= to {
             return;
         }
-        let before = [self.0[first][0], from];
-        let after = [to, self.0[end - 1][1]];
-        let remainders = [before, after].into_iter();
-        self.0.splice(
-            first..end,
-            remainders.filter(|[start, end]| end - start > MIN_REMAINDER),
-        );
+        let mut index = 0;
+        while let Some(&[start, end]) = self.0.get(index)
+            && start < to
+        {
+            if end <= from {
+                index += 1;
+                continue;
+            }
+            let keeps_before = from - start > MIN_REMAINDER;
+            let keeps_after = end - to > MIN_REMAINDER;
+            match (keeps_before, keeps_after) {
+                (false, false) => {
+                    self.0.remove(index);
+                    continue;
+                }
+                (true, false) => self.0[index] = [start, from],
+                (false, true) => self.0[index] = [to, end],
+                (true, true) => {
+                    self.0[index] = [start, from];
+                    self.0.insert(index + 1, [to, end]);
+                }
+            }
+            index += 1;
+        }
     }
 
     /// The parts of `whole` that are not in this set.

@@ -8,6 +8,7 @@ use std::cell::LazyCell;
 
 use glam::Vec2;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::grid::SegmentGrid;
 use super::path::{Path, PathPoint};
@@ -106,14 +107,17 @@ pub fn join(mut pieces: Vec<Piece>, kind: LineKind) -> Vec<Path> {
         } else {
             MIN_EXTENT
         };
-        let path = concatenate(&pieces, &members, is_loop);
+        let path = match members[..] {
+            [only] if !is_loop => Some(pieces[only].path.take()),
+            _ => concatenate(&pieces, &members, is_loop),
+        };
         paths.extend(path.filter(|path| path.extent() >= min_extent));
     }
     paths
 }
 
 /// The chains that `successors` links, each with whether it is a loop.
-pub fn follow_successors(successors: &[Option<usize>]) -> Vec<(Vec<usize>, bool)> {
+pub fn follow_successors(successors: &[Option<usize>]) -> Vec<(SmallVec<[usize; 4]>, bool)> {
     let mut has_predecessor = vec![false; successors.len()];
     for &next in successors.iter().flatten() {
         has_predecessor[next] = true;
@@ -124,7 +128,7 @@ pub fn follow_successors(successors: &[Option<usize>]) -> Vec<(Vec<usize>, bool)
     let mut chains = Vec::new();
     // Open chains are walked first, so anything that is left over belongs to a loop.
     for first in open_starts.chain(0..successors.len()) {
-        let mut members = Vec::new();
+        let mut members = SmallVec::new();
         let mut next = Some(first);
         while let Some(index) = next.filter(|&index| !is_used[index]) {
             is_used[index] = true;
@@ -293,16 +297,22 @@ fn join_candidates(pieces: &[Piece], kind: LineKind) -> Vec<JoinCandidate> {
     };
     let open_pieces = || (0..pieces.len()).filter(|&piece| !pieces[piece].path.closed);
     let mut starts: Vec<Endpoint> = open_pieces().map(|piece| endpoint(piece, 0)).collect();
-    starts.sort_by(|a, b| a.screen.x.total_cmp(&b.screen.x));
+    starts.sort_unstable_by(|a, b| a.screen.x.total_cmp(&b.screen.x));
 
+    let max_gap = if kind.is_static() {
+        CORNER_GAP
+    } else {
+        MAX_GAP
+    };
     let mut candidates = Vec::new();
     for piece in open_pieces() {
         let end = endpoint(piece, 1);
         let may_close_itself = pieces[piece].path.length() > 3.0 * MAX_GAP;
-        let first = starts.partition_point(|start| start.screen.x < end.screen.x - MAX_GAP);
+        let first = starts.partition_point(|start| start.screen.x < end.screen.x - max_gap);
         let in_range = starts[first..]
             .iter()
-            .take_while(|start| start.screen.x <= end.screen.x + MAX_GAP);
+            .take_while(|start| start.screen.x <= end.screen.x + max_gap)
+            .filter(|start| (start.screen.y - end.screen.y).abs() <= max_gap);
         for start in in_range {
             if start.piece == piece && !may_close_itself {
                 continue;

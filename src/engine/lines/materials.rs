@@ -52,8 +52,14 @@ impl<'a> MaterialWeights<'a> {
             return curves;
         }
         let mut weighed = Vec::with_capacity(curves.len());
-        for curve in &curves {
-            self.weigh_curve(curve, &mut weighed);
+        let mut weights = Vec::new();
+        for curve in curves {
+            self.weigh_segments(&curve, &mut weights);
+            if weights.iter().all(|&weight| weight == 1.0) {
+                weighed.push(curve);
+            } else {
+                push_weighted_runs(&curve, &weights, &mut weighed);
+            }
         }
         if self.kind == LineKind::Border {
             for chain in &self.posed.mesh.features.patch_borders {
@@ -63,7 +69,8 @@ impl<'a> MaterialWeights<'a> {
         weighed
     }
 
-    fn weigh_curve(&self, curve: &MeshCurve, weighed: &mut Vec<MeshCurve>) {
+    /// Replaces `weights` with the weight of each segment of `curve`.
+    fn weigh_segments(&self, curve: &MeshCurve, weights: &mut Vec<f32>) {
         let segment_weight = |&[(start, site), (end, _)]: &[(Vec3, MeshPrimitive); 2]| {
             let Some(face) = site.face() else {
                 return 1.0;
@@ -75,8 +82,8 @@ impl<'a> MaterialWeights<'a> {
             let edge = self.edge_between(face, [start, end]);
             edge.map_or(own, |edge| self.edge_weight(edge))
         };
-        let weights: Vec<f32> = curve.points.array_windows().map(segment_weight).collect();
-        push_weighted_runs(curve, &weights, weighed);
+        weights.clear();
+        weights.extend(curve.points.array_windows().map(segment_weight));
     }
 
     /// Adds the edges between patches that have another weight on each side, and no crease line. A
@@ -125,14 +132,12 @@ impl<'a> MaterialWeights<'a> {
         /// A point is on an edge if it is nearer than this fraction of the edge's length.
         const ON_EDGE: f32 = 1e-3;
         let topology = &self.posed.mesh.topology;
-        let deviation = |edge: HalfEdge| {
-            let along = topology.vector(edge);
-            let [a, b] = ends.map(|end| along.cross(end - topology.start(edge)).length());
-            a.max(b) / along.length_squared()
+        let edge = topology.edge_along(face, ends);
+        let along = topology.vector(edge);
+        let is_on_edge = |end: &Vec3| {
+            along.cross(*end - topology.start(edge)).length() < ON_EDGE * along.length_squared()
         };
-        let edges = face.edges().map(|edge| (edge, deviation(edge)));
-        let (nearest, deviation) = edges.into_iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
-        (deviation < ON_EDGE).then_some(nearest)
+        ends.iter().all(is_on_edge).then_some(edge)
     }
 }
 

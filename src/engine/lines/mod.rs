@@ -2,7 +2,7 @@
 //!
 //! [`find`] runs four stages for one kind of line on one object:
 //!
-//! 1. Extraction gives curves on the mesh: `silhouette` and `edge_contour`, `fixed` and `bevel`,
+//! 1. `extract` gives curves on the mesh: `silhouette` and `edge_contour`, `fixed` and `bevel`,
 //!    `curvature`, `intersection` or [`shadows`]. `materials` lightens those on glass, and drops
 //!    those that are not seen.
 //! 2. `visibility` projects the curves, and cuts them into visible and hidden pieces.
@@ -14,8 +14,10 @@ mod contour_gaps;
 mod curvature;
 mod curve;
 mod edge_contour;
+mod extract;
 mod fixed;
 mod grid;
+mod grid_cells;
 mod id_image;
 mod intersection;
 mod intervals;
@@ -34,20 +36,23 @@ use rayon::prelude::*;
 pub use curve::MeshCurve;
 pub use fixed::{CoveredSpan, FixedLine};
 pub use grid::{SegmentGrid, SegmentMatch};
+pub use grid_cells::GridCells;
 pub use id_image::IdImage;
 pub use path::{Path, PathPoint};
 
-use crate::engine::camera::{Eye, ObjectView};
+use crate::engine::camera::Eye;
 use crate::engine::look::LineKind;
-use crate::engine::mesh::{EdgeKind, Face, HalfEdge, OccluderCache};
-use crate::engine::scene::{Occluders, PosedMesh};
-use bevel::BevelFade;
-use curvature::RidgeKind;
+use crate::engine::mesh::{Face, OccluderCache};
+use crate::engine::occlusion::{Occlusion, SeenFaces};
+use crate::engine::scene::Occluders;
 use curve::FoldKind;
-use edge_contour::Facing;
+use extract::Extractor;
 use join::Piece;
 use materials::{GLASS_STRENGTH, MaterialWeights};
 use visibility::{Sharing, VisibilityTester};
+
+/// The most curves that one task tests. Where there are few, each may be long, and has its own.
+const CURVES_PER_TASK: usize = 16;
 
 /// A request for one kind of line on one object.
 #[derive(Clone, Copy)]
@@ -69,13 +74,15 @@ pub struct LineQuery<'a> {
     pub detail: f32,
     /// The outlines of the shadows that fall on the object.
     pub shadows: &'a [MeshCurve],
-    /// Intervals of fixed lines to leave out of the visible paths.
+    /// Spans of fixed lines to leave out of the visible paths.
     pub covered: &'a [CoveredSpan<'a>],
     /// The faces of the previous frame's silhouettes. If given, the silhouette search is stochastic
     /// and starts from them.
     pub seed_faces: Option<&'a [Face]>,
     /// An ID image that decides visibility in place of rays.
     pub id_image: Option<&'a IdImage>,
+    /// What is known of the view. It makes the search quicker.
+    pub occlusion: Option<&'a Occlusion>,
 }
 
 impl LineQuery<'_> {
@@ -94,6 +101,7 @@ impl LineQuery<'_> {
             covered: &[],
             seed_faces: None,
             id_image: None,
+            occlusion: None,
         }
     }
 
@@ -126,17 +134,19 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: LineQuery) -> FoundLines {
         return FoundLines::default();
     }
     let tester = VisibilityTester::new(occluders, query.object, eye, view)
+        .with_occlusion(query.occlusion)
         .with_id_image(query.id_image)
         .with_sharing(query.sharing());
     let weights = MaterialWeights::for_visible_lines(posed, &view, query);
-    let curves = weights.apply(extract_curves(occluders, &view, query));
+    let extractor = Extractor::new(occluders, &view, query, tester.seen_faces);
+    let curves = weights.apply(extractor.curves());
     let mut pieces = visible_pieces(&tester, &curves);
     // The ID image and the stochastic search are the thesis's methods, and are left as it has them.
     let is_exhaustive = query.id_image.is_none() && query.seed_faces.is_none();
-    if query.kind == LineKind::Silhouette && is_exhaustive {
-        pieces.extend(contour_gaps::missing_pieces(
-            posed, &view, &tester, &weights, &pieces,
-        ));
+    if is_exhaustive && let Some(facing) = &extractor.facing {
+        let missing =
+            contour_gaps::missing_pieces(posed, &view, facing, &tester, &weights, &pieces);
+        pieces.extend(missing);
     }
     let visible = join::join(pieces, query.kind);
     if !query.wants_hidden {
@@ -152,7 +162,7 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: LineQuery) -> FoundLines {
         covered: &[],
         ..query
     };
-    let curves = extract_curves(occluders, &view, hidden_query);
+    let curves = Extractor::new(occluders, &view, hidden_query, SeenFaces::ALL).curves();
     let curves = MaterialWeights::for_hidden_lines(posed, &view, query).apply(curves);
     let hidden = hidden_paths(&tester, &curves, &visible, query.kind);
     FoundLines { visible, hidden }
@@ -167,7 +177,7 @@ pub fn project_untested(occluders: &Occluders, eye: &Eye, query: LineQuery) -> V
         ..query
     };
     let mut paths = Vec::new();
-    for curve in extract_curves(occluders, &view, with_hidden) {
+    for curve in Extractor::new(occluders, &view, with_hidden, SeenFaces::ALL).curves() {
         let is_inner_fold = curve.fold == FoldKind::Inner;
         for path in tester.project_and_clip(&curve) {
             paths.push((path, is_inner_fold));
@@ -176,83 +186,19 @@ pub fn project_untested(occluders: &Occluders, eye: &Eye, query: LineQuery) -> V
     paths
 }
 
-fn extract_curves(occluders: &Occluders, view: &ObjectView, query: LineQuery) -> Vec<MeshCurve> {
-    let posed = &occluders.objects[query.object];
-    let mesh = &posed.mesh;
-    match query.kind {
-        LineKind::Silhouette => contours(posed, view, query),
-        LineKind::Crease
-        | LineKind::Border
-        | LineKind::Patch
-        | LineKind::Marked
-        | LineKind::Polyline => fixed_curves(posed, view, query),
-        LineKind::Intersection => intersection::curves(occluders, query.object),
-        LineKind::Suggestive => curvature::suggestive_contours(mesh, view, query.detail),
-        LineKind::Ridge => curvature::ridges(mesh, view, RidgeKind::Ridge, query.detail),
-        LineKind::Valley => curvature::ridges(mesh, view, RidgeKind::Valley, query.detail),
-        LineKind::ApparentRidge => curvature::apparent_ridges(mesh, view, query.detail),
-        LineKind::Shadow => query.shadows.to_vec(),
-    }
-}
-
-/// The smooth contours, and those along edges that have no crease line.
-fn contours(posed: &PosedMesh, view: &ObjectView, query: LineQuery) -> Vec<MeshCurve> {
-    let mesh = &posed.mesh;
-    let facing = Facing::new(mesh, view);
-    let is_see_through = query.wants_hidden || posed.materials.exposes_inside();
-    let mut curves =
-        silhouette::smooth_contours(mesh, view, &facing, is_see_through, query.seed_faces);
-
-    let covers_creases = query.whole_outline || !query.creases_drawn;
-    let creases: &[HalfEdge] = if covers_creases {
-        &mesh.features.plain_creases
-    } else {
-        &[]
-    };
-    let fade = BevelFade { posed, view };
-    let needs_line = |edge: &&HalfEdge| {
-        covers_creases || mesh.edge_kind(**edge) != EdgeKind::Crease || fade.strength(**edge) < 1.0
-    };
-    let others = mesh.features.other_hard_edges.iter().filter(needs_line);
-    curves.extend(facing.edge_contours(creases.iter().chain(others).copied(), covers_creases));
-    curves
-}
-
-/// The fixed lines of one kind, less what sketches cover and what bevels merge.
-fn fixed_curves(posed: &PosedMesh, view: &ObjectView, query: LineQuery) -> Vec<MeshCurve> {
-    let mut curves = fixed::curves(&posed.mesh, query.kind);
-    if query
-        .covered
-        .iter()
-        .any(|span| span.line.kind == query.kind)
-    {
-        curves = fixed::uncovered(&curves, query.kind, query.covered);
-    }
-    curves.retain(|curve| !is_speck(curve, view));
-    if query.kind == LineKind::Crease && !posed.mesh.features.bevels.is_empty() {
-        curves = BevelFade { posed, view }.drawn_parts(&curves);
-    }
-    curves
-}
-
-/// Whether a fixed line is so small on screen that no part of it would be drawn.
-fn is_speck(curve: &MeshCurve, view: &ObjectView) -> bool {
-    let (first, _) = curve.points[0];
-    let start = view.project(first);
-    curve.points[1..].iter().all(|&(position, _)| {
-        let point = view.project(position);
-        start.depth.min(point.depth) > 0.0
-            && point.screen.distance(start.screen) < join::MIN_EXTENT / 2.0
-    })
-}
-
 fn visible_pieces(tester: &VisibilityTester, curves: &[MeshCurve]) -> Vec<Piece> {
+    let test_some = |curves: &[MeshCurve]| {
+        let cache = OccluderCache::default();
+        let mut pieces = Vec::new();
+        for curve in curves {
+            tester.add_visible_pieces(curve, &cache, &mut pieces);
+        }
+        pieces
+    };
+    let curves_per_task = CURVES_PER_TASK.min(curves.len() / CURVES_PER_TASK + 1);
     curves
-        .par_iter()
-        .map_init(OccluderCache::default, |cache, curve| {
-            tester.visible_pieces(curve, cache)
-        })
-        .flatten_iter()
+        .par_chunks(curves_per_task)
+        .flat_map_iter(test_some)
         .collect()
 }
 

@@ -82,6 +82,15 @@ impl Path {
         })
     }
 
+    /// Moves the path out, and leaves one without points in its place.
+    pub(super) fn take(&mut self) -> Self {
+        Self {
+            points: std::mem::take(&mut self.points),
+            arc: std::mem::take(&mut self.arc),
+            closed: self.closed,
+        }
+    }
+
     /// The length on screen, in points.
     pub fn length(&self) -> f32 {
         self.arc[self.arc.len() - 1]
@@ -119,7 +128,12 @@ impl Path {
     }
 
     /// The index of the segment that holds `s`, and the fraction of the way along that segment.
+    #[inline]
     pub fn segment_at(&self, s: f32) -> (usize, f32) {
+        // Most paths in a scene are one edge.
+        if let [_, length] = self.arc[..] {
+            return (0, (s / length).clamp(0.0, 1.0));
+        }
         let s = self.wrap(s);
         let end = self
             .arc
@@ -132,7 +146,12 @@ impl Path {
 
     /// The interpolated point at `s`.
     pub fn at(&self, s: f32) -> PathPoint {
-        let (i, fraction) = self.segment_at(s);
+        self.on_segment(self.segment_at(s))
+    }
+
+    /// The interpolated point at a place that [`Self::segment_at`] gave.
+    #[inline]
+    pub fn on_segment(&self, (i, fraction): (usize, f32)) -> PathPoint {
         self.points[i].interpolate(&self.points[i + 1], fraction)
     }
 

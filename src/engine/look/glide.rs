@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::{FloatExt, Vec4};
 
+use super::node::ResolvedNode;
 use super::style::FromValue;
 use super::{Closure, Color, Group, Look, Moment, Number, ParamKind, Setting, SettingKey, Value};
 
@@ -127,16 +128,19 @@ impl Look {
     /// has not changed keeps the glide that it is in.
     pub fn gliding_from(&self, old: &Self, beats: Range<f64>) -> Self {
         let mut look = self.clone();
-        for (node, settings) in &mut look.nodes {
-            if node.group == Group::Stage || !old.nodes.contains_key(node) {
+        for resolved in look.groups.iter_mut().flat_map(|group| &mut group.nodes) {
+            let node = &resolved.node;
+            if node.group == Group::Stage || !old.has(node) {
                 continue;
             }
-            for (key, setting) in node.keys().zip(settings) {
+            let mut settings = resolved.settings().to_vec();
+            for (key, setting) in node.keys().zip(&mut settings) {
                 if let Some((value, state)) = old.glide_to(&key, setting, &beats) {
                     setting.value = value;
                     look.glides.insert(key, state);
                 }
             }
+            *resolved = ResolvedNode::new(node.clone(), settings, resolved.is_part);
         }
         look
     }

@@ -15,6 +15,7 @@ mod levels;
 mod line_kind;
 mod moment;
 mod names;
+mod node;
 mod operators;
 mod param;
 mod profiles;
@@ -24,6 +25,7 @@ mod style;
 mod table;
 mod value;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -43,6 +45,7 @@ pub use table::*;
 pub use value::{Closure, Color, Number, Value};
 
 use crate::base::diagnostic::Result;
+use node::GroupNodes;
 
 /// The name of a node, a feed or an item in a model. It is cheap to clone.
 pub type Name = Arc<str>;
@@ -65,17 +68,6 @@ impl LookNode {
             group,
             name: Some(name.into()),
         }
-    }
-
-    /// The models that this object could be a part of: each prefix of its name that ends before a
-    /// slash, the longest first.
-    fn possible_models(&self) -> impl Iterator<Item = Self> {
-        let name = match &self.name {
-            Some(name) if self.group == Group::Object => &**name,
-            _ => "",
-        };
-        name.rmatch_indices('/')
-            .map(|(end, _)| Self::named(Group::Object, &name[..end]))
     }
 
     /// The key of each of the group's parameters, in the table's order.
@@ -101,6 +93,16 @@ impl LookNode {
     }
 }
 
+/// The models that an object could be a part of: each prefix of its name that ends before a slash,
+/// the longest first. The nodes of other groups have none.
+fn possible_models(group: Group, name: Option<&str>) -> impl Iterator<Item = &str> {
+    let name = match name {
+        Some(name) if group == Group::Object => name,
+        _ => "",
+    };
+    name.rmatch_indices('/').map(move |(end, _)| &name[..end])
+}
+
 /// Writes the script call that selects the node.
 impl std::fmt::Display for LookNode {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -116,8 +118,8 @@ impl std::fmt::Display for LookNode {
 /// immutable.
 #[derive(Clone)]
 pub struct Look {
-    /// Each node's settings, in the order of its group's parameters.
-    nodes: BTreeMap<LookNode, Vec<Setting>>,
+    /// In the order of [`Group::ALL`].
+    groups: Vec<GroupNodes>,
     /// For each part that a layer names, such as `car/wheel`, the node of its model: `car`.
     model_of_part: BTreeMap<LookNode, LookNode>,
     /// The named things in the loaded models.
@@ -145,15 +147,16 @@ impl Look {
     /// A part that no layer names gets its model's settings, and an undefined name gets the
     /// defaults.
     pub fn settings(&self, node: &LookNode) -> &[Setting] {
-        if let Some(settings) = self.nodes.get(node) {
-            return settings;
-        }
-        for model in node.possible_models() {
-            if let Some(settings) = self.nodes.get(&model) {
-                return settings;
-            }
-        }
-        &self.nodes[&LookNode::defaults(node.group)]
+        self.group(node.group).find(node.name.as_deref()).settings()
+    }
+
+    fn group(&self, group: Group) -> &GroupNodes {
+        &self.groups[group as usize]
+    }
+
+    /// Whether a layer defines or names exactly this node.
+    fn has(&self, node: &LookNode) -> bool {
+        self.group(node.group).get(node.name.as_deref()).is_some()
     }
 
     pub fn setting(&self, key: &SettingKey) -> &Setting {
@@ -163,14 +166,20 @@ impl Look {
     /// Evaluates all the settings of a node at `moment`. With no `name`, it reads the group's
     /// defaults.
     pub fn read<S: Style>(&self, name: Option<&Name>, moment: Moment) -> S {
-        let moment = moment
-            .within(S::GROUP as usize)
-            .within_name(name.map_or("", |name| name));
-        let node = LookNode {
-            group: S::GROUP,
-            name: name.cloned(),
-        };
-        S::read(self.settings(&node), moment)
+        self.read_shared::<S>(name, moment).into_owned()
+    }
+
+    /// Like [`Self::read`], but makes no copy if all the node's settings are constants.
+    pub fn read_shared<S: Style>(&self, name: Option<&Name>, moment: Moment) -> Cow<'_, S> {
+        let name = name.map(|name| &**name);
+        let node = self.group(S::GROUP).find(name);
+        node.read(name.unwrap_or_default(), moment)
+    }
+
+    /// Whether a layer defines this name in `group`.
+    pub fn defines(&self, group: Group, name: &str) -> bool {
+        let node = self.group(group).get(Some(name));
+        node.is_some_and(|node| !node.is_part)
     }
 
     /// Evaluates one setting alone, so that the feeds of the node's other settings are not marked
@@ -186,10 +195,8 @@ impl Look {
 
     /// Whether a layer names this part of a model, so that it has settings of its own.
     pub fn selects_part(&self, name: &Name) -> bool {
-        self.model_of_part.contains_key(&LookNode {
-            group: Group::Object,
-            name: Some(name.clone()),
-        })
+        let node = self.group(Group::Object).get(Some(name));
+        node.is_some_and(|node| node.is_part)
     }
 
     /// The parts of the object `name` that a layer names.
@@ -203,15 +210,18 @@ impl Look {
 
     /// The nodes that the layers define. Parts of models are not among them.
     pub fn defined(&self) -> impl Iterator<Item = &LookNode> {
-        self.nodes
-            .keys()
-            .filter(|node| !self.model_of_part.contains_key(node))
+        Group::ALL
+            .into_iter()
+            .flat_map(|group| self.defined_in(group))
+    }
+
+    fn defined_in(&self, group: Group) -> impl Iterator<Item = &LookNode> {
+        let nodes = self.group(group).nodes.iter();
+        nodes.filter(|it| !it.is_part).map(|it| &it.node)
     }
 
     pub fn defined_names(&self, group: Group) -> impl Iterator<Item = &Name> {
-        self.defined()
-            .filter(move |node| node.group == group)
-            .filter_map(|node| node.name.as_ref())
+        self.defined_in(group).filter_map(|node| node.name.as_ref())
     }
 
     /// The names of the things of one kind in the loaded models.

@@ -90,6 +90,8 @@ pub struct SignalContext {
     is_looking_back: bool,
     /// The number of script steps that each closure has taken in this frame.
     closure_steps: RefCell<BTreeMap<usize, u64>>,
+    /// How many times a stateful term has been updated in this frame.
+    state_updates: Cell<u64>,
     /// The feeds that were read.
     pub feeds_read: RefCell<BTreeSet<Name>>,
     /// A value that has just been clamped. Whoever reads the setting turns it into a warning.
@@ -128,6 +130,11 @@ impl SignalContext {
         let total = closure_steps.entry(closure).or_insert(0);
         *total += steps;
         *total
+    }
+
+    /// How many times a stateful term has been updated so far in this frame.
+    pub fn state_updates(&self) -> u64 {
+        self.state_updates.get()
     }
 
     /// Takes out the state for the next frame. `time` is the clock's time in this one.
@@ -245,6 +252,7 @@ impl<'a> Moment<'a> {
         };
         let before = context.previous.cells.get(&self.cell_key()).copied();
         let now = next(before, context.step_seconds);
+        context.state_updates.update(|count| count + 1);
         let is_finite = now.iter().all(|number| number.is_finite());
         let kept = if is_finite { Some(now) } else { before };
         if let Some(kept) = kept {

@@ -129,7 +129,7 @@ impl Look {
         if node.group == Group::Patch {
             return self.model_item_error(ModelItemKind::Patch, None, Some(name));
         }
-        if self.nodes.contains_key(node) {
+        if self.has(node) {
             return None;
         }
 

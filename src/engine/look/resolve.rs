@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::node::{GroupNodes, ResolvedNode};
 use super::{Group, Look, LookNode, Scope, Setting, SettingKey, SettingsLayer};
 use crate::base::diagnostic::{Diagnostic, Result};
 
@@ -35,20 +36,24 @@ pub fn resolve(layers: &[&SettingsLayer]) -> Result<Look> {
     // A name that no layer defines may be a part of a model, such as "car/wheel".
     let mut model_of_part = BTreeMap::new();
     for node in layers.iter().flat_map(|layer| layer.named.keys()) {
+        let names = super::possible_models(node.group, node.name.as_deref());
+        let mut models = names.map(|name| LookNode::named(Group::Object, name));
         if !defined.contains(node)
-            && let Some(model) = node.possible_models().find(|model| defined.contains(model))
+            && let Some(model) = models.find(|model| defined.contains(model))
         {
             model_of_part.insert(node.clone(), model);
         }
     }
 
-    let mut nodes = BTreeMap::new();
+    let mut nodes_by_group = vec![Vec::new(); Group::ALL.len()];
     for node in defined.iter().chain(model_of_part.keys()) {
-        let settings = resolve_node(layers, node, model_of_part.get(node))?;
-        nodes.insert(node.clone(), settings);
+        let model = model_of_part.get(node);
+        let settings = resolve_node(layers, node, model)?;
+        let resolved = ResolvedNode::new(node.clone(), settings, model.is_some());
+        nodes_by_group[node.group as usize].push(resolved);
     }
     Ok(Look {
-        nodes,
+        groups: nodes_by_group.into_iter().map(GroupNodes::new).collect(),
         model_of_part,
         model_items: Vec::new(),
         glides: BTreeMap::new(),

@@ -12,9 +12,11 @@ use super::{
 use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The values of one node at one moment, as a plain struct.
-pub trait Style {
+pub trait Style: Clone + Send + Sync + 'static {
     const GROUP: Group;
     fn read(settings: &[Setting], moment: Moment) -> Self;
+    /// Evaluates only the fields with these `indices`, which are in ascending order.
+    fn read_again(&mut self, settings: &[Setting], indices: &[usize], moment: Moment);
 }
 
 /// A Rust type that a field of a [`Style`] can have.
@@ -248,6 +250,14 @@ macro_rules! parameters {
                     let (index, (setting, param)) = next.next().expect("a node has a setting for each parameter");
                     FromValue::read(setting, param, moment.within(index))
                 },)+ }
+            }
+
+            fn read_again(&mut self, settings: &[Setting], indices: &[usize], moment: Moment) {
+                let mut wanted = indices.iter().copied().peekable();
+                let mut all = 0..;
+                $(if let Some(index) = all.next().and_then(|index| wanted.next_if_eq(&index)) {
+                    self.$field = FromValue::read(&settings[index], &Self::PARAMS[index], moment.within(index));
+                })+
             }
         }
     };

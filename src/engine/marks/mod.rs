@@ -17,7 +17,7 @@ mod stroke_set;
 
 use glam::Vec2;
 
-pub use hatching::{HatchCache, HatchJob, HatchResult, hatch};
+pub use hatching::{HatchCache, HatchJob, HatchResult, Pace, hatch};
 pub use sketch::job::{LEVEL_THRESHOLD, LodFades, SketchJob};
 pub use sketch::oversketch::ProjectedLine;
 pub use sketch::placed::{MAX_FIT_DISTANCE, PlacedSketch, PlacementOptions};

@@ -18,6 +18,16 @@ pub struct StrokeVertex {
 }
 
 impl StrokeVertex {
+    /// The vertex at `fraction` of the way to `next`. Its normal is only nearly of unit length.
+    #[inline]
+    pub fn lerp(&self, next: &Self, fraction: f32) -> Self {
+        Self {
+            position: self.position.lerp(next.position, fraction),
+            normal: self.normal.lerp(next.normal, fraction),
+            across: self.across.lerp(next.across, fraction),
+        }
+    }
+
     /// A vertex that belongs to no stroke, and so has no direction across one.
     pub fn without_direction(position: Vec3, normal: Vec3) -> Self {
         Self {
@@ -60,6 +70,8 @@ pub struct SurfaceStroke {
     pub bounding_radius: f32,
     /// The greatest distance of a vertex's unit normal from that of the middle vertex.
     pub normal_spread: f32,
+    /// The length of the longest [`StrokeVertex::across`].
+    pub widest_across: f32,
     pub seed: u64,
 }
 
@@ -87,18 +99,21 @@ impl StrokeSet {
         let spreads = vertices
             .iter()
             .map(|vertex| vertex.normal.distance(middle_normal));
+        let acrosses = vertices.iter().map(|vertex| vertex.across.length_squared());
         self.strokes.push(SurfaceStroke {
             vertices: first..self.vertices.len(),
             rank,
             step,
             bounding_radius: bounding_radius(vertices),
             normal_spread: spreads.fold(0.0, f32::max),
+            widest_across: acrosses.fold(0.0, f32::max).sqrt(),
             seed,
         });
     }
 
-    /// Frees the spare room, once no more strokes will be added.
-    pub fn shrink_to_fit(&mut self) {
+    /// Call this after adding strokes. It frees the spare room, and has the anchors found anew.
+    pub fn finish(&mut self) {
+        self.anchors.take();
         self.vertices.shrink_to_fit();
         self.faces.shrink_to_fit();
         self.strokes.shrink_to_fit();

@@ -29,7 +29,7 @@ impl Link<HalfEdge> {
 
 /// A sequence of connected edges, which is a loop if `closed` is set.
 pub struct Chain<Edge = HalfEdge> {
-    pub links: Vec<Link<Edge>>,
+    pub links: Box<[Link<Edge>]>,
     pub closed: bool,
 }
 
@@ -63,9 +63,10 @@ pub fn link_edges<Edge: Copy>(
     let loose_ends = (0..partners.len()).filter(|&end| partners[end].is_none());
     let mut is_linked = vec![false; edges.len()];
     let mut chains = Vec::new();
+    let mut links = Vec::new();
     // Whatever the walks from loose ends leave over is a loop.
     for first in loose_ends.chain(0..partners.len()) {
-        let mut links = Vec::new();
+        links.clear();
         let mut entry = Some(first);
         while let Some(end) = entry
             && !is_linked[end / 2]
@@ -79,11 +80,12 @@ pub fn link_edges<Edge: Copy>(
         }
         if !links.is_empty() {
             chains.push(Chain {
-                links,
+                links: links.as_slice().into(),
                 closed: entry.is_some(),
             });
         }
     }
+    chains.shrink_to_fit();
     chains
 }
 

@@ -206,7 +206,7 @@ impl ContourCandidates {
 pub struct Clusters {
     groups: Arc<[ClusterGroup]>,
     /// The cones of each group. Empty for a deformed pose.
-    cones: Vec<GroupCones>,
+    cones: Box<[GroupCones]>,
     precomputed: Vec<ContourCandidates>,
 }
 
@@ -232,7 +232,7 @@ impl Clusters {
     pub fn without_cones(&self, precomputed: Vec<ContourCandidates>) -> Self {
         Self {
             groups: self.groups.clone(),
-            cones: Vec::new(),
+            cones: Box::default(),
             precomputed,
         }
     }

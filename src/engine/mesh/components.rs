@@ -55,8 +55,16 @@ impl FaceGroups {
 /// The components of a mesh, with their sizes at rest.
 pub struct Components {
     pub groups: FaceGroups,
-    /// For each component, the radius of a sphere around it.
-    radii: Vec<f32>,
+    shapes: Vec<ComponentShape>,
+}
+
+/// The bounding sphere of one component at rest, and whether it has an inside.
+#[derive(Clone, Copy)]
+pub struct ComponentShape {
+    pub centre: Vec3,
+    pub radius: f32,
+    /// Whether each of its edges has a twin.
+    pub is_closed: bool,
 }
 
 impl Components {
@@ -70,15 +78,19 @@ impl Components {
                 *high = high.max(corner);
             }
         }
-        let mut radii = vec![0.0_f32; groups.count];
-        for face in topology.faces() {
-            let group = groups.of(face);
-            let [low, high] = boxes[group];
-            for corner in topology.triangle(face) {
-                radii[group] = radii[group].max(corner.distance(low.midpoint(high)));
-            }
+        let around_box = |[low, high]: [Vec3; 2]| ComponentShape {
+            centre: low.midpoint(high),
+            radius: 0.0,
+            is_closed: true,
+        };
+        let mut shapes: Vec<ComponentShape> = boxes.into_iter().map(around_box).collect();
+        for edge in topology.edges() {
+            let shape = &mut shapes[groups.of(edge.face())];
+            let distance = topology.start(edge).distance(shape.centre);
+            shape.radius = shape.radius.max(distance);
+            shape.is_closed &= topology.twin(edge).is_some();
         }
-        Self { groups, radii }
+        Self { groups, shapes }
     }
 
     #[inline]
@@ -88,6 +100,12 @@ impl Components {
 
     /// The radius of the component that holds `face`.
     pub fn radius_at(&self, face: Face) -> f32 {
-        self.radii[self.groups.of(face)]
+        self.shape_at(face).radius
+    }
+
+    /// The shape of the component that holds `face`.
+    #[inline]
+    pub fn shape_at(&self, face: Face) -> &ComponentShape {
+        &self.shapes[self.groups.of(face)]
     }
 }

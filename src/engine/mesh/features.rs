@@ -1,9 +1,11 @@
 //! Creases, borders and the other lines that are fixed to a mesh (Kalnins §4.2), linked into
 //! chains.
 
+use foldhash::HashMap;
+
 use super::FacePaint;
 use super::chains::{self, Chain, Turning};
-use super::creases::{BevelEdges, EdgeKind, Sharpness};
+use super::creases::{BevelEdge, EdgeKind, Sharpness};
 use super::topology::{HalfEdge, Topology};
 
 /// The feature lines of a mesh. They are found at rest, so that none comes or goes as the mesh
@@ -11,8 +13,9 @@ use super::topology::{HalfEdge, Topology};
 pub struct Features {
     /// The sharp edges, the non-manifold ones, and the middle lines of bevels.
     pub creases: Vec<Chain>,
-    /// The edges whose line depends on how wide their bevel is on screen.
-    pub bevels: BevelEdges,
+    /// The edges whose line depends on how wide their bevel is on screen, each under the lower of
+    /// its two half edges.
+    pub bevels: HashMap<HalfEdge, BevelEdge>,
     /// The hard edges that always have a crease line.
     pub plain_creases: Vec<HalfEdge>,
     /// All other hard edges that have two faces.
@@ -25,6 +28,8 @@ pub struct Features {
     pub marked: Vec<Chain>,
     /// Chains of indices into [`Topology::wires`].
     pub polylines: Vec<Chain<u32>>,
+    /// How many edges are creases or borders.
+    pub edge_count: usize,
 }
 
 impl Features {
@@ -63,8 +68,9 @@ impl Features {
         let wires: Vec<u32> = (0..topology.wires.len() as u32).collect();
         let wire_ends = |wire: u32| topology.wires[wire as usize];
         Self {
+            edge_count: creases.len() + topology.boundary_edges.len(),
             creases: chains::link_half_edges(topology, &creases, turning),
-            bevels: sharpness.bevels.clone(),
+            bevels: sharpness.bevels.clone().into_iter().collect(),
             plain_creases,
             other_hard_edges,
             borders: chains::link_half_edges(topology, &topology.boundary_edges, turning),

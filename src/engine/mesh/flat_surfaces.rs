@@ -5,13 +5,14 @@
 
 use glam::Vec3;
 
-use super::{DisjointSets, Face, HalfEdge, Mesh, Topology};
+use super::components::FaceGroups;
+use super::{Face, HalfEdge, Mesh, Topology};
 
 /// The sine of the greatest bend at an edge within one surface.
 const MAX_BEND_SINE: f32 = 1e-3;
 /// The error of a position in single precision after a few operations, as a fraction of its
 /// coordinates.
-pub const ROUNDING: f64 = 2.5e-7;
+pub const ROUNDING: f64 = 3e-7;
 /// Faces are parallel if the cosine between their normals is above this.
 pub const PARALLEL_COSINE: f64 = 0.999;
 /// A surface without a hard edge is a facet of a curved shape, unless it has this area in square
@@ -29,8 +30,7 @@ pub struct FlatSurface {
 
 /// The flat surfaces of one mesh.
 pub struct FlatSurfaces {
-    /// For each face, its index in `surfaces`.
-    of_face: Vec<u32>,
+    groups: FaceGroups,
     surfaces: Vec<FlatSurface>,
     pub has_possible_decals: bool,
 }
@@ -38,42 +38,28 @@ pub struct FlatSurfaces {
 impl FlatSurfaces {
     pub fn new(mesh: &Mesh) -> Self {
         let topology = &mesh.topology;
-        let face_count = topology.corners.len();
-        let mut sets = DisjointSets::new(face_count);
-        for edge in topology.interior_edges() {
-            if let Some(twin) = topology.twin(edge)
-                && is_flat_across(topology, [edge, twin])
-            {
-                sets.merge(edge.face().0 as usize, twin.face().0 as usize);
-            }
-        }
-
-        let mut surface_of_root = vec![None; face_count];
-        let mut surfaces = Vec::new();
-        let mut of_face = Vec::with_capacity(face_count);
+        let groups = FaceGroups::new(topology, |edge| {
+            let twin = topology.twin(edge);
+            twin.is_some_and(|twin| is_flat_across(topology, [edge, twin]))
+        });
+        let mut surfaces = vec![FlatSurface::default(); groups.count];
         for face in topology.faces() {
-            let index = *surface_of_root[sets.root(face.0 as usize)].get_or_insert_with(|| {
-                surfaces.push(FlatSurface::default());
-                surfaces.len() as u32 - 1
-            });
-            of_face.push(index);
-            let [a, b, c] = topology.triangle(face);
             let is_hard = |edge: HalfEdge| mesh.smooth_twin(edge).is_none();
-            let surface = &mut surfaces[index as usize];
-            surface.area_vector += (b - a).cross(c - a) / 2.0;
+            let surface = &mut surfaces[groups.of(face)];
+            surface.area_vector += topology.area_vector(face);
             surface.may_be_decal |= face.edges().into_iter().any(is_hard)
                 || surface.area_vector.length() > MAX_FACET_AREA;
         }
         Self {
             has_possible_decals: surfaces.iter().any(|surface| surface.may_be_decal),
-            of_face,
+            groups,
             surfaces,
         }
     }
 
     /// The index of the surface that a face is part of.
     pub fn surface_of(&self, face: Face) -> u32 {
-        self.of_face[face.0 as usize]
+        self.groups.of(face) as u32
     }
 
     /// The surface that a face is part of.

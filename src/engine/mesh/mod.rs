@@ -6,6 +6,7 @@
 
 mod bvh;
 mod chains;
+mod chunks;
 mod clipping;
 mod clusters;
 mod coarse_faces;
@@ -23,6 +24,7 @@ mod repair;
 mod ridges;
 mod shading_normals;
 pub mod shapes;
+mod smooth_regions;
 mod stencils;
 mod subdivide;
 mod surface_overlaps;
@@ -39,6 +41,7 @@ use glam::{Affine3A, DVec3, Mat3, Vec3, Vec4};
 
 pub use bvh::{BOX_MARGIN, BvhBranch, OccluderCache};
 pub use chains::{Chain, Turning, link_edges};
+pub use chunks::{CHUNK_FACES, ChunkIndices};
 pub use clipping::clip_polygon;
 pub use clusters::ContourCandidates;
 pub use coarse_faces::CoarseFace;
@@ -50,6 +53,7 @@ pub use geometry::{FacePaint, Geometry, PackedNormal, Sphere, bounding_box};
 pub use intersections::FaceSegment;
 pub use repair::{FrontSide, Repairs};
 pub use ridges::CrestSample;
+pub use smooth_regions::SmoothRegions;
 pub use stencils::Stencils;
 pub use surface_overlaps::{FaceOverlap, MAX_DRIFT, OverlapSide, PlacedSurfaces, SurfaceRank};
 pub use surface_point::{MeshPrimitive, SurfacePoint};
@@ -119,9 +123,13 @@ pub struct Mesh {
     /// The start of the smoothed normals. Only the rest pose has them.
     given_normals: Vec<GivenNormal>,
     clusters: Clusters,
+    chunk_boxes: OnceLock<Vec<[Vec3; 2]>>,
+    face_planes: OnceLock<Vec<Vec4>>,
     broad_normals: OnceLock<Vec<Vec3>>,
     curvatures: OnceLock<Vec<Curvature>>,
-    /// Only the rest pose fills this and the next.
+    /// Only the rest pose fills this and the next three.
+    chunk_indices: OnceLock<Vec<ChunkIndices>>,
+    smooth_regions: OnceLock<SmoothRegions>,
     flat_surfaces: OnceLock<FlatSurfaces>,
     own_overlaps: OnceLock<Vec<FaceOverlap>>,
     self_intersections: OnceLock<Vec<FaceSegment>>,
@@ -245,8 +253,12 @@ impl Mesh {
             edge_kinds: sharpness.edges.into(),
             given_normals,
             rest: None,
+            chunk_boxes: OnceLock::new(),
+            face_planes: OnceLock::new(),
             broad_normals: OnceLock::new(),
             curvatures: OnceLock::new(),
+            chunk_indices: OnceLock::new(),
+            smooth_regions: OnceLock::new(),
             flat_surfaces: OnceLock::new(),
             own_overlaps: OnceLock::new(),
             self_intersections: OnceLock::new(),
@@ -306,8 +318,12 @@ impl Mesh {
             components: self.components.clone(),
             coarse_faces: self.coarse_faces.clone(),
             rest: Some(self.clone()),
+            chunk_boxes: OnceLock::new(),
+            face_planes: OnceLock::new(),
             broad_normals: OnceLock::new(),
             curvatures: OnceLock::new(),
+            chunk_indices: OnceLock::new(),
+            smooth_regions: OnceLock::new(),
             flat_surfaces: OnceLock::new(),
             own_overlaps: OnceLock::new(),
             self_intersections: OnceLock::new(),
@@ -356,6 +372,7 @@ impl Mesh {
     }
 
     /// The twin of `edge`, if the surface is smooth across that edge.
+    #[inline]
     pub fn smooth_twin(&self, edge: HalfEdge) -> Option<HalfEdge> {
         let twin = self.topology.twin(edge)?;
         (self.edge_kind(edge) == EdgeKind::Smooth).then_some(twin)
@@ -417,6 +434,29 @@ impl Mesh {
         let face = primitive.face()?;
         let paint = self.paint.get(face.0 as usize);
         Some(paint.map_or(0, |paint| paint.patch as usize))
+    }
+
+    /// The bounding box of each chunk of faces, in this pose.
+    pub fn chunk_boxes(&self) -> &[[Vec3; 2]] {
+        cached::<Vec<_>>(&self.chunk_boxes, || chunks::boxes(&self.topology))
+    }
+
+    pub fn chunk_indices(&self) -> &[ChunkIndices] {
+        let rest = self.rest();
+        cached::<Vec<_>>(&rest.chunk_indices, || ChunkIndices::of_all(&rest.topology))
+    }
+
+    /// The [`Topology::plane`] of each face, in this pose.
+    pub fn face_planes(&self) -> &[Vec4] {
+        let topology = &self.topology;
+        cached::<Vec<_>>(&self.face_planes, || {
+            topology.faces().map(|face| topology.plane(face)).collect()
+        })
+    }
+
+    pub fn smooth_regions(&self) -> &SmoothRegions {
+        let rest = self.rest();
+        cached(&rest.smooth_regions, || SmoothRegions::new(rest))
     }
 
     /// The flat surfaces that the mesh has at rest.
@@ -505,7 +545,7 @@ fn to_unit_sphere(polylines: &[Vec<DVec3>], fit: Sphere) -> Vec<Vec<Vec3>> {
 }
 
 /// The indices of the bits that are set, from the lowest.
-fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+pub fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);

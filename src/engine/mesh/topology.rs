@@ -5,23 +5,24 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat3, Vec3};
+use glam::{Mat3, Vec3, Vec4};
 
 /// The index of a triangle.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable, Hash)]
 pub struct Face(pub u32);
 
 /// One directed side of an edge. A half edge also stands for the corner of its face where it
 /// starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct HalfEdge(u32);
 
 const NO_TWIN: HalfEdge = HalfEdge(u32::MAX);
 
 impl Face {
     pub fn edges(self) -> [HalfEdge; 3] {
-        [0, 1, 2].map(|corner| HalfEdge(3 * self.0 + corner))
+        let first = 3 * self.0;
+        [HalfEdge(first), HalfEdge(first + 1), HalfEdge(first + 2)]
     }
 }
 
@@ -45,7 +46,8 @@ impl HalfEdge {
 
     /// The vertices that this half edge runs from and to.
     pub fn ends(self, corners: &[[u32; 3]]) -> [u32; 2] {
-        [self, self.next()].map(|corner| corners.as_flattened()[corner.index()])
+        let vertices = corners.as_flattened();
+        [vertices[self.index()], vertices[self.next().index()]]
     }
 
     /// The two vertices in ascending order, which is the same for both sides of an edge.
@@ -223,8 +225,22 @@ impl Topology {
         })
     }
 
+    /// The edge of `face` that a segment runs along, or else the one nearest to its middle.
+    #[inline]
+    pub fn edge_along(&self, face: Face, [start, end]: [Vec3; 2]) -> HalfEdge {
+        let is_end = |corner: Vec3| (corner == start) | (corner == end);
+        let [a, b, c] = self.triangle(face);
+        let [first, second, third] = face.edges();
+        match (is_end(a), is_end(b), is_end(c)) {
+            (true, true, _) => first,
+            (_, true, true) => second,
+            (true, _, true) => third,
+            _ => self.nearest_edge(face, start.midpoint(end)),
+        }
+    }
+
     /// The edge of `face` whose line passes nearest to `position`.
-    pub fn nearest_edge(&self, face: Face, position: Vec3) -> HalfEdge {
+    fn nearest_edge(&self, face: Face, position: Vec3) -> HalfEdge {
         let distance_squared = |edge: HalfEdge| {
             let along = self.vector(edge);
             (position - self.start(edge)).cross(along).length_squared() / along.length_squared()
@@ -251,8 +267,20 @@ impl Topology {
         self.start(edge.next()) - self.start(edge)
     }
 
+    #[inline]
     pub fn triangle(&self, face: Face) -> [Vec3; 3] {
-        self.corners[face.0 as usize].map(|vertex| self.positions[vertex as usize])
+        let position = |vertex: u32| self.positions[vertex as usize];
+        let [a, b, c] = self.corners[face.0 as usize];
+        [position(a), position(b), position(c)]
+    }
+
+    /// The equation of a face's plane, with [`Self::area_vector`] as its normal. Its product with a
+    /// homogeneous eye is positive if the eye sees the face's front.
+    #[inline]
+    pub fn plane(&self, face: Face) -> Vec4 {
+        let [corner, ..] = self.triangle(face);
+        let normal = self.area_vector(face);
+        normal.extend(-normal.dot(corner))
     }
 
     /// The unit normal, or zero for a face without area.

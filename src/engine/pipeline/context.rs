@@ -9,13 +9,16 @@ use super::{EyeView, FrameOutput, FrameState, Request, Show, Timings};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::timing::StageTimer;
 use crate::engine::look::{Moment, SignalContext};
-use crate::engine::marks::LodFades;
+use crate::engine::marks::{LodFades, Pace};
 
 /// How much of a frame is wanted, and where its stroke patterns come from.
 #[derive(Clone, Copy)]
 pub enum FrameMode<'a> {
     /// Everything, with real-time coherence.
     Draw,
+    /// As `Draw`, but hatching that would take long to lay is spread over several frames. Until it
+    /// has caught up, the picture depends on timing.
+    Live,
     /// No strokes. The lines and the state come out as if the frame were drawn.
     Rehearse,
     /// As `Rehearse`, for the offline solver, which has no use for a stochastic contour search.
@@ -27,7 +30,14 @@ pub enum FrameMode<'a> {
 
 impl<'a> FrameMode<'a> {
     pub(super) fn builds_strokes(self) -> bool {
-        matches!(self, Self::Draw | Self::Follow(_, true))
+        matches!(self, Self::Draw | Self::Live | Self::Follow(_, true))
+    }
+
+    pub(super) fn hatching_pace(self) -> Pace {
+        match self {
+            Self::Live => Pace::Gradual,
+            _ => Pace::AtOnce,
+        }
     }
 
     pub(super) fn solved_frame(self) -> Option<&'a SolvedFrame> {

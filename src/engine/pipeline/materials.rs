@@ -8,6 +8,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::Show;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::drawing::media::{
@@ -15,11 +17,11 @@ use crate::engine::drawing::media::{
 };
 use crate::engine::drawing::{Background, Medium};
 use crate::engine::look::{
-    self, Basecoat, Brush, Input, LodTable, Modifier, Moment, Name, Page, PointLists, Sheet,
-    Synthesis,
+    self, Basecoat, Brush, CopyIndex, Input, LodTable, Modifier, Moment, Name, Page, PointLists,
+    Sheet, Synthesis,
 };
 use crate::engine::scene::asset::PatchTexture;
-use crate::engine::stroke::{MarkovModel, Pen, StrokeLayer};
+use crate::engine::stroke::{MarkovModel, Pen, Stamp, StrokeLayer};
 
 /// The index of the page's own paper stock.
 const PAGE_STOCK: usize = 0;
@@ -38,6 +40,9 @@ pub struct ObjectContext<'a> {
     /// The length in the scene of one point on screen, where the object has size 1.
     pub point_length: f32,
 }
+
+/// All that a level of detail can read of an object: its size, its copy and its point length.
+type LodInputs = (f32, CopyIndex, f32);
 
 /// The settings that one pen is built from.
 struct PenSettings {
@@ -76,6 +81,10 @@ pub struct MaterialBuilder<'a> {
     cached_markov_models: &'a [Arc<MarkovModel>],
     /// The Markov models that this frame's pens use.
     pub markov_models: Vec<Arc<MarkovModel>>,
+    /// The latest stamp of each brush. Most objects draw with the very same brushes.
+    stamps: HashMap<Name, Arc<Stamp>>,
+    /// The latest table of each level of detail, with the object that it was read for.
+    lod_tables: HashMap<Option<Name>, (LodInputs, LodTable)>,
 }
 
 impl<'a> MaterialBuilder<'a> {
@@ -93,6 +102,8 @@ impl<'a> MaterialBuilder<'a> {
             media: Vec::new(),
             cached_markov_models,
             markov_models: Vec::new(),
+            stamps: HashMap::default(),
+            lod_tables: HashMap::default(),
         };
         builder.add_stock(builder.page.paper.clone());
         builder
@@ -151,7 +162,7 @@ impl<'a> MaterialBuilder<'a> {
 
     /// The basecoats that `style` asks for.
     pub fn paint(&mut self, style: &look::Object, object: ObjectContext) -> Arc<PatchPaint> {
-        let mut coats = Vec::new();
+        let mut coats = Vec::with_capacity(style.basecoat.len());
         for name in style.basecoat.iter() {
             let settings: Basecoat = self.show.look.read(Some(name), object.moment);
             let paper = self.paper(settings.paper.as_ref(), object.pin);
@@ -200,10 +211,11 @@ impl<'a> MaterialBuilder<'a> {
         let period = first.brush.period;
         let min_periods = all_settings.iter().map(PenSettings::min_line_period);
         let line_period = period * (min_periods.fold(0.0, f32::max) / period).round();
-        all_settings
-            .into_iter()
-            .map(|settings| self.pen(settings, line_period, object))
-            .collect()
+        let mut pens = Vec::with_capacity(all_settings.len());
+        for settings in all_settings {
+            pens.push(self.pen(settings, line_period, object));
+        }
+        pens
     }
 
     fn read_pen(
@@ -233,11 +245,11 @@ impl<'a> MaterialBuilder<'a> {
         let mut brush = settings.brush;
         let repeats = (line_period / brush.period).round().max(1.0);
         brush.period = line_period / repeats;
+        let stamp = self.stamp(&settings.name, &brush);
         let medium = self.add_medium(settings.name, &brush, object);
-        let look = &self.show.look;
-        let levels = LodTable::new(brush.lod.as_ref(), look, object.moment, object.point_length);
+        let levels = self.lod_table(brush.lod.as_ref(), object);
 
-        let mut pen = Pen::new(brush, levels, medium, object.moment.clock.time);
+        let mut pen = Pen::new(brush, stamp, levels, medium);
         pen.modifiers = settings.modifiers;
         pen.layer = settings.layer;
         pen.patches = settings.patches;
@@ -249,6 +261,35 @@ impl<'a> MaterialBuilder<'a> {
             _ => None,
         };
         pen
+    }
+
+    fn stamp(&mut self, name: &Name, brush: &Brush) -> Arc<Stamp> {
+        if let Some(stamp) = self.stamps.get(name)
+            && stamp.is_for(brush)
+        {
+            return stamp.clone();
+        }
+        let stamp = Arc::new(Stamp::new(brush, self.moment.clock.time));
+        self.stamps.insert(name.clone(), stamp.clone());
+        stamp
+    }
+
+    /// Reads a level of detail, unless another pen of the same object has just done so.
+    fn lod_table(&mut self, name: Option<&Name>, object: ObjectContext) -> LodTable {
+        let inputs = (
+            object.moment.size,
+            object.moment.instance,
+            object.point_length,
+        );
+        if let Some((known_inputs, table)) = self.lod_tables.get(&name.cloned())
+            && *known_inputs == inputs
+        {
+            return table.clone();
+        }
+        let table = LodTable::new(name, &self.show.look, object.moment, object.point_length);
+        self.lod_tables
+            .insert(name.cloned(), (inputs, table.clone()));
+        table
     }
 
     /// Adds the medium of one brush on one object, and returns its index.

@@ -11,6 +11,7 @@
 mod context;
 mod materials;
 mod mesh_cache;
+mod object_settings;
 pub mod offline;
 mod output;
 mod request;
@@ -37,7 +38,8 @@ pub fn frame(show: &Show, request: &Request, previous: &FrameState) -> FrameOutp
 
 /// Computes as much of a frame as `mode` asks for.
 ///
-/// Equal arguments give an equal frame, whatever the number of threads.
+/// Equal arguments give an equal frame, whatever the number of threads, in every mode but
+/// [`FrameMode::Live`].
 pub fn compute_frame(
     mode: FrameMode,
     show: &Show,
@@ -58,6 +60,8 @@ pub fn compute_frame(
         let drawing = drawing::assemble(&context, &scene, eye, strokes);
         views.push(marks.into_view(lines, drawing));
     }
+
+    marks::keep_unused_caches(&context, &mut state);
 
     let mut frame = context.finish(views, state);
     transition::add_dissolve(&context, &mut frame);

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::mesh_cache::DeformedMeshCache;
 use crate::engine::coherence::CoherenceState;
+use crate::engine::lighting::ShadowCache;
 use crate::engine::lines::PathPoint;
 use crate::engine::look::{LineKind, LookNode, Name, SignalMemory};
 use crate::engine::marks::{HatchCache, LodFades};
-use crate::engine::scene::SceneOverlaps;
+use crate::engine::scene::{ObjectBvh, SceneOverlaps};
 use crate::engine::stroke::MarkovModel;
 
 /// Identifies a set of lines from frame to frame: the eye's index, the object, the kind of line,
@@ -36,8 +37,12 @@ pub struct FrameState {
     pub(super) frame_count: u64,
     pub(super) meshes: DeformedMeshCache,
     pub(super) outgoing: Option<OutgoingState>,
-    /// A cache: dropping it does not change the picture.
+    /// A cache of the strokes that hatching has laid.
     pub(super) hatch_caches: BTreeMap<MarksKey, HatchCache>,
+    /// A cache of the BVH over the objects.
+    pub(super) object_bvh: Option<Arc<ObjectBvh>>,
+    /// A cache of the shadow maps.
+    pub(super) shadows: ShadowCache,
     /// A cache of the faces that lie on other objects.
     pub(super) overlaps: SceneOverlaps,
     /// A cache of the Markov models that synthesize stroke offsets.
@@ -83,6 +88,8 @@ impl FrameState {
     pub fn with_caches_of(&self, other: &Self) -> Self {
         Self {
             hatch_caches: other.hatch_caches.clone(),
+            object_bvh: other.object_bvh.clone(),
+            shadows: other.shadows.clone(),
             overlaps: other.overlaps.clone(),
             markov_models: other.markov_models.clone(),
             ..self.clone()

@@ -3,8 +3,10 @@
 
 use std::sync::Arc;
 
+use super::Show;
 use super::context::FrameContext;
 use super::materials::{MaterialBuilder, ObjectContext, PatchMask};
+use super::object_settings::ObjectSettings;
 use super::state::TrackKey;
 use crate::engine::camera::Eye;
 use crate::engine::coherence::{self, PatternRate};
@@ -12,28 +14,24 @@ use crate::engine::drawing::Surface;
 use crate::engine::drawing::media::PaperPin;
 use crate::engine::lighting::UnlitPatches;
 use crate::engine::look::{
-    self, ArcLength, Group, Hatching, LineKind, Look, Moment, Name, PatchStyle, SketchStyle,
-    Transparency,
+    self, ArcLength, Hatching, LineKind, Look, Moment, Name, SketchStyle, Transparency,
 };
 use crate::engine::marks::{PlacedSketch, SpreadHatching};
 use crate::engine::scene::asset::Patch;
 use crate::engine::scene::sketches::SketchKind;
-use crate::engine::scene::{
-    Material, MeshMaterials, OccluderRole, PosedMesh, SceneObject, max_scale_factor,
-};
+use crate::engine::scene::{PosedMesh, SceneObject, max_scale_factor};
 use crate::engine::stroke::{Pen, StrokeLayer};
 
 /// A posed object, with all the settings that the later stages need to draw it.
 pub struct StyledObject<'a> {
     pub object: &'a SceneObject,
-    /// Its place among the objects of this frame.
+    /// Its place among the occluders of this frame.
     pub index: usize,
     pub surface: Surface,
     /// Lowers the thresholds of the lines that curvature gives.
     pub detail: f32,
     /// Whether a visible crease between a front and a back face counts as a silhouette.
     pub whole_outline: bool,
-    pub role: OccluderRole,
     /// In the order of drawing. The hidden lines of a kind come just before its visible ones.
     pub lines: Vec<LineStyle>,
     pub hatchings: Vec<HatchStyle>,
@@ -78,10 +76,10 @@ pub struct StyledSketch<'a> {
 }
 
 /// Picks the setting of an object's style that names a brush or a hatching.
-type NameSetting = fn(&look::Object) -> &Option<Name>;
+pub type NameSetting = fn(&look::Object) -> &Option<Name>;
 
 /// Each kind of line with the setting that names its brush, in the order of drawing.
-const LINE_KINDS: [(LineKind, NameSetting); 12] = [
+pub const LINE_KINDS: [(LineKind, NameSetting); 12] = [
     (LineKind::Shadow, |style| &style.shadow_outline),
     (LineKind::Valley, |style| &style.valley),
     (LineKind::Ridge, |style| &style.ridge),
@@ -96,58 +94,23 @@ const LINE_KINDS: [(LineKind, NameSetting); 12] = [
     (LineKind::Silhouette, |style| &style.silhouette),
 ];
 
-/// Reads the style of one object. Sizes on screen are measured from `eye`.
+/// Builds the pens and the paints of one object. Sizes on screen are measured from `eye`.
 pub fn style_object<'a>(
     context: &FrameContext<'a>,
     index: usize,
-    object: &'a SceneObject,
+    settings: &ObjectSettings<'a>,
     posed: &PosedMesh,
     eye: &Eye,
     materials: &mut MaterialBuilder,
 ) -> StyledObject<'a> {
     let show = context.show;
-    let screen_radius = eye.apparent_radius(posed.centre(), posed.rest_radius());
-    let size = screen_radius / object.opening.apparent_radius;
-    let moment = Moment {
-        size,
-        instance: object.instance,
-        ..context.moment
-    };
-    let base: look::Object = show.look.read(Some(&object.settings_name), moment);
-    let patches = patch_styles(object, &base, &show.look, moment);
-    let material_of = |patch: usize| {
-        let in_file = object.model.patches.get(patch);
-        let in_file = in_file.map_or(Material::SOLID, |patch| patch.material);
-        let own_style = patches.get(patch).and_then(Option::as_ref);
-        in_file.styled(own_style.unwrap_or(&base))
-    };
-    let posed = &PosedMesh {
-        materials: MeshMaterials::new(&posed.mesh, material_of),
-        ..posed.clone()
-    };
-    let style = ObjectStyle {
-        patches,
-        base,
-        object: ObjectContext {
-            name: &object.name,
-            moment,
-            pin: PaperPin::new(eye, posed.scene_from_mesh.translation.into(), size),
-            point_length: posed.rest_radius() / max_scale_factor(object.opening.view_from_mesh),
-        },
-        posed,
-        screen_radius,
-        look: &show.look,
-        sketches: &show.sketches,
-        eye,
-    };
-
+    let object = settings.object;
+    let style = ObjectStyle::new(context, settings, posed, eye);
     let lines = style.lines(materials);
     let hatchings = style.hatchings(context.request.hatch_spacing_scale(), materials);
     let mut sketches = Vec::new();
-    for placed in &show.sketches {
-        if *placed.sketch.on == *object.settings_name && placed.mesh_id == posed.mesh.id {
-            sketches.extend(style.sketch(placed, materials));
-        }
+    for placed in sketches_on(show, object, posed) {
+        sketches.extend(style.sketch(placed, materials));
     }
     StyledObject {
         object,
@@ -155,68 +118,35 @@ pub fn style_object<'a>(
         surface: style.surface(object, materials),
         detail: style.base.detail,
         whole_outline: style.base.whole_outline,
-        role: OccluderRole {
-            is_see_through: style.base.hidden.is_some(),
-            draws_intersections: style.base.intersection.is_some(),
-            draws_creases: style.base.crease.is_some(),
-            draws_borders: style.base.border.is_some(),
-            drops_seams: !style.base.seams,
-        },
         lines,
         hatchings,
         sketches,
     }
 }
 
-/// For each patch, its style if the look overrides it. The list is empty if the look overrides
-/// none.
-fn patch_styles(
-    object: &SceneObject,
-    base: &look::Object,
-    look: &Look,
-    moment: Moment,
-) -> Vec<Option<look::Object>> {
-    let styled_names: Vec<&Name> = look.defined_names(Group::Patch).collect();
-    let mut styles = Vec::with_capacity(object.model.patches.len());
-    for patch in object.model.patches.iter() {
-        let mut style = None;
-        for name in patch.names.iter() {
-            if styled_names.contains(&name) {
-                let so_far = style.unwrap_or_else(|| base.clone());
-                style = Some(apply_overrides(so_far, look.read(Some(name), moment)));
-            }
-        }
-        styles.push(style);
-    }
-    if styles.iter().all(Option::is_none) {
-        styles.clear();
-    }
-    styles
+/// Builds only the paints of one object.
+pub fn paint_object<'a>(
+    context: &FrameContext<'a>,
+    settings: &ObjectSettings<'a>,
+    posed: &PosedMesh,
+    eye: &Eye,
+    materials: &mut MaterialBuilder,
+) -> Surface {
+    ObjectStyle::new(context, settings, posed, eye).surface(settings.object, materials)
 }
 
-fn apply_overrides(mut style: look::Object, patch: PatchStyle) -> look::Object {
-    if let Some(color) = patch.color {
-        style.color = color;
-        style.tint = 0.0;
-    }
-    if !patch.basecoat.is_empty() {
-        style.basecoat = patch.basecoat;
-    }
-    style.unlit = patch.unlit.or(style.unlit);
-    style.hatch = patch.hatch.or(style.hatch);
-    style.silhouette = patch.silhouette.or(style.silhouette);
-    style.crease = patch.crease.or(style.crease);
-    style.border = patch.border.or(style.border);
-    style.suggestive = patch.suggestive.or(style.suggestive);
-    style.transparency = patch.transparency.or(style.transparency);
-    style.sides = patch.sides.or(style.sides);
-    style.opacity = patch.opacity.or(style.opacity);
-    style.cutout = patch.cutout.or(style.cutout);
-    style
+/// The sketches that were drawn on an object.
+pub fn sketches_on<'a>(
+    show: &'a Show,
+    object: &SceneObject,
+    posed: &PosedMesh,
+) -> impl Iterator<Item = &'a PlacedSketch> {
+    let sketches = show.sketches.iter().map(Arc::as_ref);
+    sketches.filter(|it| it.mesh_id == posed.mesh.id && *it.sketch.on == *object.settings_name)
 }
 
 /// Whether a mesh can have lines of a kind. It spares the work for the kinds that most meshes lack.
-fn may_have_lines(posed: &PosedMesh, kind: LineKind) -> bool {
+pub fn may_have_lines(posed: &PosedMesh, kind: LineKind) -> bool {
     let mesh = &posed.mesh;
     match kind {
         LineKind::Polyline => !mesh.features.polylines.is_empty(),
@@ -233,28 +163,50 @@ fn may_have_lines(posed: &PosedMesh, kind: LineKind) -> bool {
 
 /// The settings of one object and of its patches, from which its pens and paints are built.
 struct ObjectStyle<'a> {
-    base: look::Object,
-    /// See [`patch_styles`].
-    patches: Vec<Option<look::Object>>,
+    settings: &'a ObjectSettings<'a>,
+    base: &'a look::Object,
     object: ObjectContext<'a>,
     posed: &'a PosedMesh,
-    /// The object's radius on screen, in points.
-    screen_radius: f32,
     look: &'a Look,
     sketches: &'a [Arc<PlacedSketch>],
     eye: &'a Eye,
 }
 
-impl ObjectStyle<'_> {
+impl<'a> ObjectStyle<'a> {
+    fn new<'show: 'a>(
+        context: &FrameContext<'show>,
+        settings: &'a ObjectSettings<'show>,
+        posed: &'a PosedMesh,
+        eye: &'a Eye,
+    ) -> Self {
+        let object = settings.object;
+        let moment = settings.moment(context);
+        Self {
+            settings,
+            base: &settings.base,
+            object: ObjectContext {
+                name: &object.name,
+                moment,
+                pin: PaperPin::new(eye, posed.scene_from_mesh.translation.into(), moment.size),
+                point_length: posed.rest_radius() / max_scale_factor(object.opening.view_from_mesh),
+            },
+            posed,
+            look: &context.show.look,
+            sketches: &context.show.sketches,
+            eye,
+        }
+    }
+
     /// Each name that the object or one of its patches gives `setting`, with the patches that use
     /// it.
     fn names_in_use(&self, setting: NameSetting) -> Vec<(&Name, PatchMask)> {
         let by_patch: Vec<Option<&Name>> = self
+            .settings
             .patches
             .iter()
-            .map(|style| setting(style.as_ref().unwrap_or(&self.base)).as_ref())
+            .map(|style| setting(style.as_ref().unwrap_or(self.base)).as_ref())
             .collect();
-        let base_name = setting(&self.base).iter();
+        let base_name = setting(self.base).iter();
         let mut in_use: Vec<(&Name, PatchMask)> = Vec::new();
         for name in base_name.chain(by_patch.iter().copied().flatten()) {
             if in_use.iter().all(|(known, _)| *known != name) {
@@ -288,6 +240,7 @@ impl ObjectStyle<'_> {
             }
             lines.extend(self.line(kind, false, &brushes, materials));
         }
+        lines.shrink_to_fit();
         lines
     }
 
@@ -353,8 +306,9 @@ impl ObjectStyle<'_> {
             return Vec::new();
         }
         let moment = self.object.moment;
-        let mut styles = Vec::new();
-        for (name, patches) in self.names_in_use(|style| &style.hatch) {
+        let names = self.names_in_use(|style| &style.hatch);
+        let mut styles = Vec::with_capacity(names.len());
+        for (name, patches) in names {
             let mut hatching: Hatching = self.look.read(Some(name), moment);
             hatching.spacing *= spacing_scale;
             let at_time_zero = Moment {
@@ -384,7 +338,7 @@ impl ObjectStyle<'_> {
         materials: &mut MaterialBuilder,
     ) -> Option<StyledSketch<'b>> {
         let sketch = &placed.sketch;
-        let size = self.screen_radius / placed.radius;
+        let size = self.settings.screen_radius / placed.radius;
         let mut object = self.object;
         object.moment.size = size;
         let name: Name = sketch.name.as_str().into();
@@ -438,9 +392,9 @@ impl ObjectStyle<'_> {
     }
 
     fn surface(&self, object: &SceneObject, materials: &mut MaterialBuilder) -> Surface {
-        let base_paint = materials.paint(&self.base, self.object);
+        let base_paint = materials.paint(self.base, self.object);
         let mut paints = Vec::new();
-        for style in &self.patches {
+        for style in &self.settings.patches {
             paints.push(match style {
                 Some(style) => materials.paint(style, self.object),
                 None => base_paint.clone(),
@@ -453,7 +407,8 @@ impl ObjectStyle<'_> {
             object: object.name.clone(),
             posed: self.posed.clone(),
             patches: object.model.patches.clone(),
-            paints,
+            paints: paints.into(),
+            is_culled: false,
             unlit: self.unlit_patches(&object.model.patches),
         }
     }
@@ -465,11 +420,10 @@ impl ObjectStyle<'_> {
             patches => patches,
         };
         let unlit = |(index, patch): (usize, &Patch)| {
-            let own_style = self.patches.get(index).and_then(Option::as_ref);
             // A soft sheet stands for light or for shadow, and so is not shaded itself.
             let is_soft = self.posed.materials.of_patch(index).transparency == Transparency::Soft;
             let in_file = if is_soft { 1.0 } else { patch.unlit };
-            own_style.unwrap_or(&self.base).unlit.unwrap_or(in_file)
+            self.settings.of_patch(index).unlit.unwrap_or(in_file)
         };
         patches.iter().enumerate().map(unlit).collect()
     }

@@ -485,3 +485,19 @@ fn the_tutorial_and_the_example_sets_play() {
         5
     );
 }
+
+#[test]
+fn a_shadow_map_is_drawn_again_only_when_something_has_moved() {
+    let shares_images = |motion: &str| {
+        let mut set = set(&format!(
+            r#"add("cube"){motion}; add("plane").position(0, -1, 0).scale(3); light("key").shadows(true)"#
+        ));
+        let [first, second] = [set.frame(), set.frame()].map(|frame| {
+            let mut maps = frame.views[0].drawing.lighting.shadow_maps();
+            maps.next().unwrap().whole[0].clone()
+        });
+        Arc::ptr_eq(&first, &second)
+    };
+    assert!(shares_images(""));
+    assert!(!shares_images(".rotation(0, 30 * time, 0)"));
+}

@@ -104,11 +104,12 @@ impl Default for Material {
 }
 
 /// The materials of the patches that one object's mesh uses. The default is all solid.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct MeshMaterials {
     /// The patches that are not solid, in ascending order. `None` if there are none.
     exceptions: Option<Arc<[(u32, Material)]>>,
     hides_nothing: bool,
+    has_translucent: bool,
     exposes_inside: bool,
 }
 
@@ -129,6 +130,7 @@ impl MeshMaterials {
         }
         exceptions.dedup();
         Self {
+            has_translucent: exceptions.iter().any(|(_, it)| !it.is_opaque()),
             exceptions: (!exceptions.is_empty()).then(|| exceptions.into()),
             hides_nothing,
             exposes_inside,
@@ -147,8 +149,7 @@ impl MeshMaterials {
 
     /// Whether every face is opaque, though it may be one-sided.
     pub fn are_all_opaque(&self) -> bool {
-        let mut exceptions = self.exceptions.as_deref().unwrap_or_default().iter();
-        exceptions.all(|(_, material)| material.is_opaque())
+        !self.has_translucent
     }
 
     /// Whether the inside of the mesh may show from outside, even if the mesh is closed.

@@ -40,6 +40,7 @@ pub use deformable::{DeformState, DeformableMesh};
 pub use deformers::{Deformer, NOISE_WAVES};
 pub use material::{Material, MeshMaterials, Opacity, seen_sides};
 pub use model::{Model, ModelMeshOptions, ModelPart};
+pub use object_bvh::ObjectBvh;
 pub use opening::OpeningView;
 pub use pose::{ModelInstance, PlacedDevice, PosedScene};
 pub use posed::{OccluderRole, OccluderSphere, Occluders, PosedMesh, max_scale_factor};

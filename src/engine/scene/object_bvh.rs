@@ -1,5 +1,6 @@
 //! The top-level bounding volume hierarchy (BVH), over the objects of one frame.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use glam::{Vec3, Vec3A, Vec4};
@@ -20,12 +21,18 @@ pub struct ObjectBvh {
 }
 
 impl ObjectBvh {
-    pub fn new(objects: &[PosedMesh]) -> Self {
+    /// Builds a BVH, or returns `previous` if that has the same boxes.
+    pub fn new(objects: &[PosedMesh], previous: Option<&Arc<Self>>) -> Arc<Self> {
         let mut primitives = Vec::with_capacity(objects.len());
         for (index, posed) in objects.iter().enumerate() {
             if let Some(bounds) = scene_box(posed) {
                 primitives.push((bounds, index));
             }
+        }
+        if let Some(previous) = previous
+            && previous.primitives == primitives
+        {
+            return previous.clone();
         }
         let boxes: Vec<Aabb> = primitives.iter().map(|&(bounds, _)| bounds).collect();
         let tree = build_bvh2(
@@ -33,7 +40,7 @@ impl ObjectBvh {
             BvhBuildParams::fastest_build(),
             &mut Duration::default(),
         );
-        Self { tree, primitives }
+        Arc::new(Self { tree, primitives })
     }
 
     /// Whether `accept` holds for any object whose box reaches to the positive side of all the

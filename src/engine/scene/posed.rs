@@ -7,7 +7,7 @@ use glam::{Affine3A, Mat3, Mat4, Vec3};
 use super::MeshMaterials;
 use super::object_bvh::ObjectBvh;
 use crate::engine::camera::Eye;
-use crate::engine::mesh::Mesh;
+use crate::engine::mesh::{Mesh, ROUNDING};
 
 /// The factor that widens a mesh's bounding sphere past any rounding.
 const BOUNDS_MARGIN: f32 = 1.001;
@@ -28,6 +28,13 @@ pub fn max_scale_factor(matrix: Mat3) -> f32 {
 }
 
 impl PosedMesh {
+    /// Whether `other` has the very same mesh, in the same place and with the same materials.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.mesh, &other.mesh)
+            && self.scene_from_mesh == other.scene_from_mesh
+            && self.materials == other.materials
+    }
+
     /// The centre of this pose's bounding sphere, in the scene.
     pub fn centre(&self) -> Vec3 {
         self.scene_from_mesh
@@ -43,6 +50,11 @@ impl PosedMesh {
     /// swell and shrink with a pose.
     pub fn rest_radius(&self) -> f32 {
         max_scale_factor(self.scene_from_mesh.matrix3.into())
+    }
+
+    /// An upper bound on the rounding error of the mesh's positions, in the scene's units.
+    pub fn rounding(&self) -> f32 {
+        ROUNDING as f32 * (2.0 * self.centre().length() + self.radius())
     }
 
     /// Whether `eye` can see back faces, also because its near plane cuts the mesh open.
@@ -100,11 +112,19 @@ pub struct Occluders {
     pub objects: Vec<PosedMesh>,
     pub roles: Vec<OccluderRole>,
     pub spheres: Vec<OccluderSphere>,
-    pub bvh: ObjectBvh,
+    pub bvh: Arc<ObjectBvh>,
 }
 
 impl Occluders {
     pub fn new(objects: impl Iterator<Item = (PosedMesh, OccluderRole)>) -> Self {
+        Self::reusing(objects, None)
+    }
+
+    /// Like [`Self::new`], but keeps the `previous` frame's BVH if no box has changed.
+    pub fn reusing(
+        objects: impl Iterator<Item = (PosedMesh, OccluderRole)>,
+        previous: Option<&Arc<ObjectBvh>>,
+    ) -> Self {
         let (objects, roles): (Vec<PosedMesh>, Vec<OccluderRole>) = objects.unzip();
         let spheres = objects
             .iter()
@@ -114,7 +134,7 @@ impl Occluders {
             })
             .collect();
         Self {
-            bvh: ObjectBvh::new(&objects),
+            bvh: ObjectBvh::new(&objects, previous),
             objects,
             roles,
             spheres,

@@ -369,7 +369,7 @@ fn each_deformer_does_what_the_reference_says() {
 
 #[test]
 fn hatching_stays_on_a_surface_that_deforms() {
-    let strokes = |settings: &str| {
+    let strokes = |settings: &str, min_radius: f32, steps: u32| -> Vec<Vec2> {
         let code = format!(
             r#"all().silhouette(false).hatch("h").{settings}; hatching("h").tone(1);
             camera().orthographic(true).distance(8)"#
@@ -377,15 +377,19 @@ fn hatching_stays_on_a_surface_that_deforms() {
         let mut file = GltfBuilder::of(&shape("cube"));
         file.morph(&shape("cube"), |at| at + 2.0 * DVec3::X);
         let view = view_of(&file, &code, 0.5);
-        let inked = view
-            .drawing
-            .strokes
-            .iter()
-            .filter(|point| point.radius > 0.5);
-        inked.map(|point| point.position).collect::<Vec<Vec2>>()
+        // The two have their points in different places along the same strokes.
+        let mut positions = Vec::new();
+        for [from, to] in view.drawing.strokes.array_windows() {
+            if from.starts_segment() && from.radius.max(to.radius) > min_radius {
+                positions.extend(
+                    (0..steps).map(|i| from.position.lerp(to.position, i as f32 / steps as f32)),
+                );
+            }
+        }
+        positions
     };
-    let morphed = strokes("speed(1)");
-    let carried = strokes("clip(false).position(time, 0, 0)");
+    let morphed = strokes("speed(1)", 0.5, 1);
+    let carried = strokes("clip(false).position(time, 0, 0)", 0.0, 30);
     assert!(morphed.len() > 500 && percent_farther_than(0.5, &morphed, &carried) < 1.0);
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use glam::{FloatExt, Vec3};
+use smallvec::SmallVec;
 
 use super::Pen;
 use super::baseline::{Baseline, StyledBrushPath};
@@ -17,6 +18,9 @@ use crate::engine::lines::PathPoint;
 use crate::engine::mesh::MeshPrimitive;
 use crate::engine::scene::PosedMesh;
 
+/// The longest step on a straight line, as a fraction of its length. It is a little over a half, so
+/// that rounding adds no third step.
+const MAX_STEP_FRACTION: f32 = 0.51;
 /// The wiggles of two brush paths are cross-faded over this many points on each side of their seam.
 const SEAM_BLEND_LENGTH: f32 = 16.0;
 /// The brushes of two patches are cross-faded over this many samples on each side of their border.
@@ -47,25 +51,48 @@ impl LineOwner<'_> {
     }
 }
 
-/// Appends the strokes that `pen` draws along one path to `output`.
-pub fn draw_line(
+/// The strokes that `pen` draws along `paths`.
+pub fn draw_lines(paths: &[PatternedPath], owner: &LineOwner, pen: &Pen) -> Vec<StrokePoint> {
+    let expected_count = |it: &PatternedPath| (it.path.length() / SAMPLE_STEP) as usize + 3;
+    let mut output = Vec::with_capacity(paths.iter().map(expected_count).sum());
+    let scene_depth = SceneDepthMap::new(owner.eye);
+    let mut buffers = LineBuffers::default();
+    for patterned in paths {
+        let separate_paths = patterned.split_overlapping();
+        for path in separate_paths
+            .as_deref()
+            .unwrap_or(std::slice::from_ref(patterned))
+        {
+            draw_line(path, owner, pen, scene_depth, &mut buffers, &mut output);
+        }
+    }
+    output
+}
+
+/// The samples of the current path. The allocations are reused for the next.
+#[derive(Default)]
+struct LineBuffers {
+    points: Vec<SplinePoint>,
+    /// The `s` of each sample.
+    arc: Vec<f32>,
+    samples: Vec<StrokeSample>,
+}
+
+/// Appends the strokes along one path, whose brush paths do not overlap, to `output`.
+fn draw_line(
     patterned: &PatternedPath,
     owner: &LineOwner,
     pen: &Pen,
+    scene_depth: SceneDepthMap,
+    buffers: &mut LineBuffers,
     output: &mut Vec<StrokePoint>,
 ) {
-    if let Some(separate_paths) = patterned.split_overlapping() {
-        for separate in &separate_paths {
-            draw_line(separate, owner, pen, output);
-        }
-        return;
-    }
-    let prototypes: Vec<Cow<Prototype>> = patterned
+    let prototypes: SmallVec<[Cow<Prototype>; 2]> = patterned
         .brush_paths
         .iter()
         .map(|brush_path| pen.prototype(brush_path.prototype))
         .collect();
-    let parts: Vec<StyledBrushPath> = patterned
+    let parts: SmallVec<[StyledBrushPath; 2]> = patterned
         .brush_paths
         .iter()
         .zip(&prototypes)
@@ -79,15 +106,16 @@ pub fn draw_line(
         owner,
         pen,
         parts: &parts,
-        scene_depth: SceneDepthMap::new(owner.eye),
+        scene_depth,
     };
-    let (arc, mut samples) = sampler.sample_all();
+    sampler.sample_all(buffers);
+    let LineBuffers { arc, samples, .. } = buffers;
     if let Some(patches) = &pen.patches {
-        sampler.fade_outside_patches(patches, &arc, &mut samples);
+        sampler.fade_outside_patches(patches, arc, samples);
     }
     let baseline = Baseline {
-        stroke: SampledStroke::new(&samples, patterned.path.closed),
-        arc: &arc,
+        stroke: SampledStroke::new(samples, patterned.path.closed),
+        arc,
         period: pen.brush.period.into(),
         min_repeat_factor: 1.0,
     };
@@ -113,17 +141,26 @@ struct LineSampler<'a> {
 }
 
 impl LineSampler<'_> {
-    /// Samples all the brush paths as one stroke. Returns the `s` of each sample, and the samples.
-    fn sample_all(&self) -> (Vec<f32>, Vec<StrokeSample>) {
+    /// Samples all the brush paths as one stroke.
+    fn sample_all(
+        &self,
+        LineBuffers {
+            points,
+            arc,
+            samples,
+        }: &mut LineBuffers,
+    ) {
         let spline = Spline::through(&self.patterned.path);
-        let mut arc = Vec::new();
-        let mut samples: Vec<StrokeSample> = Vec::new();
+        let step = self.sample_step();
+        arc.clear();
+        samples.clear();
         for (index, brush_path) in self.patterned.brush_paths.iter().enumerate() {
             // One sample at a seam serves both sides: it ends one pattern and starts the next.
             arc.pop();
             let previous_end = samples.pop();
             let first = samples.len();
-            for point in spline.resample(brush_path.from, brush_path.to, SAMPLE_STEP) {
+            spline.resample(brush_path.from, brush_path.to, step, points);
+            for &point in &*points {
                 arc.push(point.s);
                 samples.push(self.sample(index, point));
             }
@@ -131,18 +168,30 @@ impl LineSampler<'_> {
                 samples[first].phase_in = previous_end.phase_in;
             }
         }
-        (arc, samples)
+    }
+
+    /// The distance between samples. A straight line needs only as many as its pen's pattern does,
+    /// and one in its middle, where a short line is at its widest.
+    fn sample_step(&self) -> f32 {
+        let path = &self.patterned.path;
+        if path.points.len() > 2 {
+            return SAMPLE_STEP;
+        }
+        let for_pattern = self.pen.max_mark_step() / 2.0;
+        for_pattern
+            .min(MAX_STEP_FRACTION * path.length())
+            .max(SAMPLE_STEP)
     }
 
     /// The sample at a point of the brush path with this index.
     fn sample(&self, index: usize, spline_point: SplinePoint) -> StrokeSample {
         let Self { owner, pen, .. } = self;
         let s = spline_point.s;
-        let point = self.patterned.path.at(s);
+        let point = self.patterned.path.on_segment(spline_point.segment);
         let (t, slope) = self.parts[index].brush_path.at(s);
         let phase = t / f64::from(pen.brush.period);
         let lod = pen.levels.at(point.point_size);
-        let wobble = self.blended_wobble(index, s);
+        let wobble = self.blended_wobble(index, s, phase);
         let stroke_position = self.patterned.stroke_position(s, owner.tapers);
 
         // A pattern that is squeezed onto a small loop would otherwise turn into spikes.
@@ -204,10 +253,13 @@ impl LineSampler<'_> {
     }
 
     /// The wobble at `s` on the brush path with this index, cross-faded with the next one near a
-    /// seam.
-    fn blended_wobble(&self, index: usize, s: f32) -> Wobble {
+    /// seam. `phase` is the pattern's at `s`.
+    fn blended_wobble(&self, index: usize, s: f32, phase: f64) -> Wobble {
         let brush_path = self.parts[index].brush_path;
-        let own = self.wobble(index, s);
+        let own = self.parts[index].prototype.wobble_at(phase);
+        if self.parts.len() == 1 && !self.patterned.path.closed {
+            return own;
+        }
         let from_start = s - brush_path.from;
         let to_end = brush_path.to - s;
         let blend_length = SEAM_BLEND_LENGTH.min(brush_path.length() / 2.0);

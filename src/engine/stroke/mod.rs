@@ -22,11 +22,11 @@ mod sample;
 mod spline;
 mod vertices;
 
-pub use lines::{LineOwner, draw_line};
+pub use lines::{LineOwner, draw_lines};
 pub use markov::MarkovModel;
 pub use marks::draw_marks;
 pub use overlay::{OverlayPainter, VectorText};
-pub use pen::{Pen, StrokeLayer};
+pub use pen::{Pen, Stamp, StrokeLayer};
 
 #[cfg(test)]
 mod tests;

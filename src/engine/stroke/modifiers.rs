@@ -68,7 +68,7 @@ impl Pen {
         }
         let mut effects = vec![self.unmodified(); stroke.samples.len()];
         // Squigglevision cycles through versions of a stroke, called variants. Each has its own noise.
-        let variant_seed = random::mix(self.brush.seed as u64, self.variant);
+        let variant_seed = random::mix(self.brush.seed as u64, self.stamp.variant);
         for (index, modifier) in self.modifiers.iter().enumerate() {
             let seed = random::mix(variant_seed, index as u64);
             let inputs = self.modifier_inputs(modifier, stroke, seed);

@@ -19,7 +19,7 @@ static SINE_TABLE: LazyLock<[f32; TABLE_SIZE]> =
 /// One period of a sum of harmonics with random amplitudes and phases, baked into a table.
 #[derive(Clone)]
 pub struct PeriodicNoise {
-    table: [f32; TABLE_SIZE],
+    table: Box<[f32; TABLE_SIZE]>,
 }
 
 impl PeriodicNoise {
@@ -38,7 +38,7 @@ impl PeriodicNoise {
         }
         let peak = table.iter().map(|value| value.abs()).fold(0.0, f32::max);
         Self {
-            table: table.map(|value| value * amplitude / peak),
+            table: table.map(|value| value * amplitude / peak).into(),
         }
     }
 

@@ -41,17 +41,46 @@ pub struct Pen {
     pub patches: Option<Arc<[bool]>>,
     /// The model of the brush's offset lists, if the brush uses Markov synthesis.
     pub markov: Option<Arc<MarkovModel>>,
+    pub(super) stamp: Arc<Stamp>,
+}
+
+/// The prototype of every brush path, if a brush does not synthesize: the thesis's rubber stamp.
+pub struct Stamp {
+    /// The brush that it was made for.
+    brush: Brush,
     /// The variant that Squigglevision shows in this frame.
     pub(super) variant: u64,
-    /// The prototype of every brush path, if the brush does not synthesize: the thesis's rubber
-    /// stamp.
-    stamp: Prototype,
+    prototype: Prototype,
+}
+
+impl Stamp {
+    pub fn new(brush: &Brush, time: f64) -> Self {
+        Self::of_variant(brush, squiggle_variant(time, brush))
+    }
+
+    fn of_variant(brush: &Brush, variant: u64) -> Self {
+        Self {
+            brush: brush.clone(),
+            variant,
+            prototype: Prototype::new(brush, variant, None, None),
+        }
+    }
+
+    /// Whether `brush` has this same stamp, in the same frame.
+    pub fn is_for(&self, brush: &Brush) -> bool {
+        // These are often set for each object, and leave the prototype as it is.
+        let in_other_ink = Brush {
+            color: self.brush.color,
+            alpha: self.brush.alpha,
+            width: self.brush.width,
+            ..brush.clone()
+        };
+        self.brush == in_other_ink
+    }
 }
 
 impl Pen {
-    pub fn new(brush: Brush, levels: LodTable, medium: u32, time: f64) -> Self {
-        let variant = squiggle_variant(time, &brush);
-        let stamp = Prototype::new(&brush, variant, None, None);
+    pub fn new(brush: Brush, stamp: Arc<Stamp>, levels: LodTable, medium: u32) -> Self {
         Self {
             line_period: brush.period,
             brush,
@@ -61,7 +90,6 @@ impl Pen {
             medium,
             patches: None,
             markov: None,
-            variant,
             stamp,
         }
     }
@@ -69,7 +97,7 @@ impl Pen {
     /// Changes the brush, and rebuilds the prototype to match.
     pub fn edit_brush(&mut self, change: impl FnOnce(&mut Brush)) {
         change(&mut self.brush);
-        self.stamp = Prototype::new(&self.brush, self.variant, None, None);
+        self.stamp = Stamp::of_variant(&self.brush, self.stamp.variant).into();
     }
 
     /// The factor on the width of a point, while `reveal` draws the lines on or off.
@@ -121,12 +149,12 @@ impl Pen {
             let markov = self.markov.as_deref();
             Cow::Owned(Prototype::new(
                 &self.brush,
-                self.variant,
+                self.stamp.variant,
                 Some(seed),
                 markov,
             ))
         } else {
-            Cow::Borrowed(&self.stamp)
+            Cow::Borrowed(&self.stamp.prototype)
         }
     }
 
@@ -135,8 +163,28 @@ impl Pen {
         let brush = &self.brush;
         let lod = &self.levels.lod;
         let max_radius = brush.width * lod.width * (1.0 + brush.swell) / 2.0;
-        let max_offset = (brush.wiggle + self.stamp.max_list_offset()) * lod.offset;
+        let max_offset = (brush.wiggle + self.stamp.prototype.max_list_offset()) * lod.offset;
         max_radius + max_offset
+    }
+
+    /// The longest step between the points of a mark that still shows this pen's pattern, in points.
+    pub fn max_mark_step(&self) -> f32 {
+        /// The step for a wiggle of up to one point, and the one for any pattern.
+        const PLAIN_STEP: f32 = 12.0;
+        const FINE_STEP: f32 = 6.0;
+        const STEPS_PER_PERIOD: f32 = 5.0;
+        let brush = &self.brush;
+        let is_plain = self.modifiers.is_empty()
+            && brush.pressure.is_none()
+            && self.stamp.prototype.offset_list.is_none();
+        if !is_plain {
+            return FINE_STEP;
+        }
+        // A chord misses a wave by its height times the square of the chord's length.
+        let for_wiggle = PLAIN_STEP / brush.wiggle.max(1.0).sqrt();
+        for_wiggle
+            .min(brush.period / STEPS_PER_PERIOD)
+            .max(FINE_STEP)
     }
 
     /// The range of lengths over which `pens` respond to the ends of their line. `None` if none

@@ -2,6 +2,7 @@
 //! corners.
 
 use glam::Vec2;
+use smallvec::{SmallVec, smallvec};
 
 use crate::engine::lines::Path;
 
@@ -21,6 +22,8 @@ const SMOOTHING_PASSES: usize = 2;
 pub struct SplinePoint {
     /// The arc length on the original path.
     pub s: f32,
+    /// The place of `s` on that path, as [`Path::segment_at`] gives it.
+    pub segment: (usize, f32),
     pub screen: Vec2,
     /// 0 where the path is smooth, and 1 at a sharp corner.
     pub corner_sharpness: f32,
@@ -36,7 +39,7 @@ struct Breakpoint {
 pub struct Spline<'a> {
     path: &'a Path,
     /// The unit tangent at each vertex, or `None` at a corner or an end.
-    tangents: Vec<Option<Vec2>>,
+    tangents: SmallVec<[Option<Vec2>; 8]>,
 }
 
 impl<'a> Spline<'a> {
@@ -49,7 +52,8 @@ impl<'a> Spline<'a> {
     }
 
     /// The spline's point for the path's point at `s`, by cubic Hermite interpolation.
-    fn at(&self, s: f32) -> Vec2 {
+    #[inline]
+    fn at(&self, s: f32, corner_sharpness: f32) -> SplinePoint {
         let (i, fraction) = self.path.segment_at(s);
         let start = self.path.points[i].screen;
         let chord = self.path.points[i + 1].screen - start;
@@ -59,44 +63,46 @@ impl<'a> Spline<'a> {
             None => Vec2::ZERO,
         };
         let bow = deviation(i) * (1.0 - fraction) - deviation(i + 1) * fraction;
-        start + chord * fraction + bow * fraction * (1.0 - fraction)
+        SplinePoint {
+            s,
+            segment: (i, fraction),
+            screen: start + chord * fraction + bow * fraction * (1.0 - fraction),
+            corner_sharpness,
+        }
     }
 
-    /// Points from `s = from` to `s = to`, at most `step` apart, with one on every corner.
-    pub fn resample(&self, from: f32, to: f32, step: f32) -> Vec<SplinePoint> {
+    /// Replaces `points` with points from `s = from` to `s = to`, at most `step` apart, with one on
+    /// every corner.
+    pub fn resample(&self, from: f32, to: f32, step: f32, points: &mut Vec<SplinePoint>) {
         let breakpoints = self.breakpoints(from, to, step);
-        let mut points = vec![SplinePoint {
-            s: from,
-            screen: self.at(from),
-            corner_sharpness: breakpoints[0].corner_sharpness,
-        }];
+        points.clear();
+        points.push(self.at(from, breakpoints[0].corner_sharpness));
         for [start, end] in breakpoints.array_windows() {
             let first = points.len() - 1;
             let length = end.s - start.s;
             let count = (length / step).ceil().max(1.0) as usize;
             points.extend((1..=count).map(|i| {
                 let s = start.s + length * i as f32 / count as f32;
-                SplinePoint {
+                self.at(
                     s,
-                    screen: self.at(s),
-                    corner_sharpness: if i == count {
+                    if i == count {
                         end.corner_sharpness
                     } else {
                         0.0
                     },
-                }
+                )
             }));
             for _ in 0..SMOOTHING_PASSES {
                 smooth(&mut points[first..]);
             }
         }
-        points
     }
 
     /// The two ends of a range, and the corners between them that are not too close together.
-    fn breakpoints(&self, from: f32, to: f32, step: f32) -> Vec<Breakpoint> {
+    fn breakpoints(&self, from: f32, to: f32, step: f32) -> SmallVec<[Breakpoint; 4]> {
         let margin = step / 2.0;
-        let mut breakpoints = vec![self.end_breakpoint(from, margin)];
+        let mut breakpoints: SmallVec<[Breakpoint; 4]> =
+            smallvec![self.end_breakpoint(from, margin)];
         for (s, vertex) in self.path.indices_within(from + margin, to - margin) {
             let distance_from_last = s - breakpoints[breakpoints.len() - 1].s;
             if distance_from_last > CORNER_RADIUS / 2.0
@@ -135,8 +141,8 @@ impl<'a> Spline<'a> {
             return None;
         }
         let corner = self.path.points[vertex].screen;
-        let before = corner - self.path.at(s - CORNER_RADIUS).screen;
-        let after = self.path.at(s + CORNER_RADIUS).screen - corner;
+        let before = corner - self.path.screen_at(s - CORNER_RADIUS);
+        let after = self.path.screen_at(s + CORNER_RADIUS) - corner;
         let excess = before.angle_to(after).abs() / CORNER_ANGLE - 1.0;
         (excess > 0.0).then(|| (2.0 * excess).min(1.0))
     }

@@ -2,7 +2,7 @@
 
 use wgpu::BindingResource::{Sampler, TextureView};
 
-use super::pipeline_spec::{Culling, ViewKind};
+use super::pipeline_spec::{Culling, ShaderFeatures, ViewKind};
 use super::targets::{self, RenderTargets, TargetRole};
 use super::textures::TextureCache;
 use super::{Gpu, PassKind, Pipelines};
@@ -48,10 +48,11 @@ impl RenderContext {
             .color(&self.gpu, self.pipelines.format, size, role)
     }
 
-    /// Clears `target`, and submits one pass with a depth buffer in which `draw` draws the scene.
+    /// Submits one pass with a depth buffer, in which `draw` draws the scene into `target`.
     pub fn scene_pass(
         &mut self,
         target: &wgpu::TextureView,
+        load: wgpu::LoadOp<wgpu::Color>,
         view_kind: ViewKind,
         groups: &SceneBindGroups,
         draw: impl FnOnce(&mut ScenePass),
@@ -63,7 +64,7 @@ impl RenderContext {
                 PassKind::Surface,
                 encoder,
                 target,
-                wgpu::Color::TRANSPARENT,
+                load,
             );
             groups.bind(&mut pass);
             draw(&mut ScenePass {
@@ -118,14 +119,19 @@ impl SceneBindGroups {
 }
 
 impl ScenePass<'_> {
-    /// Selects the pipeline for this view. [`ViewKind::variant`] explains `is_rich`.
-    pub fn set_pipeline(&mut self, kind: PassKind, is_rich: bool) {
-        self.set_culling_pipeline(kind, is_rich, Culling::None);
+    /// Selects the pipeline for this view.
+    pub fn set_pipeline(&mut self, kind: PassKind, features: ShaderFeatures) {
+        self.set_culling_pipeline(kind, features, Culling::None);
     }
 
     /// Selects the pipeline of a pass of meshes.
-    pub fn set_culling_pipeline(&mut self, kind: PassKind, is_rich: bool, culling: Culling) {
-        let variant = culling.variant(self.view_kind.variant(is_rich));
+    pub fn set_culling_pipeline(
+        &mut self,
+        kind: PassKind,
+        features: ShaderFeatures,
+        culling: Culling,
+    ) {
+        let variant = culling.variant(self.view_kind.variant(features));
         let pipeline = self.pipelines.variant(self.gpu, kind, variant);
         self.pass.set_pipeline(pipeline);
     }
@@ -137,8 +143,8 @@ impl ScenePass<'_> {
     }
 
     /// Draws one triangle that covers the target, at the far plane.
-    pub fn draw_fullscreen(&mut self, kind: PassKind, is_rich: bool) {
-        self.set_pipeline(kind, is_rich);
+    pub fn draw_fullscreen(&mut self, kind: PassKind, features: ShaderFeatures) {
+        self.set_pipeline(kind, features);
         self.pass.draw(0..3, 0..1);
     }
 }

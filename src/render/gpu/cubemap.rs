@@ -94,10 +94,16 @@ impl Cubemap {
         // Draw to a 2D texture and copy it, because Mesa's software rasterizer loses samples that
         // are resolved into any layer but the first.
         let staging = context.target([self.colors.width(); 2], TargetRole::CubeFace);
-        context.scene_pass(&staging, ViewKind::CubeFace, groups, |scene| {
-            surfaces.draw(eye, scene, PassKind::Surface);
-            surfaces.draw(eye, scene, PassKind::Translucent);
-        });
+        context.scene_pass(
+            &staging,
+            targets::CLEAR,
+            ViewKind::CubeFace,
+            groups,
+            |scene| {
+                surfaces.draw(eye, scene, PassKind::Surface);
+                surfaces.draw(eye, scene, PassKind::Translucent);
+            },
+        );
         let origin = uvec3(0, 0, face as u32);
         targets::copy_into(&context.gpu, staging.texture(), &self.colors, origin);
     }

@@ -1,5 +1,7 @@
 //! Bind group 0: the frame's uniforms, its lights and shadow maps, and the hooks' parameters.
 
+use std::sync::Arc;
+
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Mat4, UVec2, Vec2, Vec4};
 
@@ -9,7 +11,7 @@ use super::{Gpu, Pipelines, targets};
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::drawing::Drawing;
 use crate::engine::lighting::shadow_views::MAX_CASCADES;
-use crate::engine::lighting::{MAX_LIGHTS, SceneLight, ShadowImage};
+use crate::engine::lighting::{Lighting, MAX_LIGHTS, SceneLight, ShadowImage};
 
 /// The period of the shaders' clock, in seconds. After many hours an `f32` cannot tell frames apart.
 ///
@@ -111,8 +113,8 @@ impl FrameData {
 }
 
 impl SceneLightData {
-    /// Packs a light, and appends the texels of its shadow map to `shadow_depths`.
-    fn new(light: &SceneLight, shadow_depths: &mut Vec<f32>) -> Self {
+    /// Packs a light whose shadow map follows `texel_count` texels in the atlas, and counts its own.
+    fn new(light: &SceneLight, texel_count: &mut u32) -> Self {
         let mut data = Self {
             source: light.source,
             intensity: light.intensity,
@@ -126,7 +128,8 @@ impl SceneLightData {
         let cascades = cascades.map(|(region, image)| (region.centre.extend(region.radius), image));
         let whole = shadow_map.whole.iter().map(|image| (Vec4::ZERO, image));
         for (view, (region, image)) in data.views.iter_mut().zip(cascades.chain(whole)) {
-            *view = ShadowViewData::new(image, region, shadow_depths);
+            *view = ShadowViewData::new(image, region, *texel_count);
+            *texel_count += image.depths.size.element_product();
         }
         data.cascade_count = shadow_map.cascades.len() as u32;
         data.view_count = shadow_map.whole.len() as u32;
@@ -135,10 +138,7 @@ impl SceneLightData {
 }
 
 impl ShadowViewData {
-    /// Packs one view, and appends its texels to `shadow_depths`.
-    fn new(image: &ShadowImage, region: Vec4, shadow_depths: &mut Vec<f32>) -> Self {
-        let first_texel = shadow_depths.len() as u32;
-        shadow_depths.extend(image.depths.pixels.iter().map(|(depth, ())| depth));
+    fn new(image: &ShadowImage, region: Vec4, first_texel: u32) -> Self {
         Self {
             clip_from_scene: image.eye.clip_from_scene,
             region,
@@ -156,6 +156,8 @@ pub struct FrameBuffers {
     lights: StreamBuffer,
     /// The texels of all shadow maps in sequence, wrapped into rows.
     shadow_atlas: wgpu::Texture,
+    /// The images that are in the atlas.
+    shadow_images: Vec<Arc<ShadowImage>>,
     param_numbers: StreamBuffer,
     param_colors: StreamBuffer,
 }
@@ -167,6 +169,7 @@ impl FrameBuffers {
             uniforms: uniform_buffer(),
             lights: uniform_buffer(),
             shadow_atlas: create_shadow_atlas(gpu, 1),
+            shadow_images: Vec::new(),
             param_numbers: uniform_buffer(),
             param_colors: uniform_buffer(),
         }
@@ -185,14 +188,14 @@ impl FrameBuffers {
         drawing: &Drawing,
         data: FrameData,
     ) -> wgpu::BindGroup {
-        let mut shadow_depths = Vec::new();
+        let mut texel_count = 0;
         let mut lights = [SceneLightData::zeroed(); MAX_LIGHTS];
         for (packed, light) in lights.iter_mut().zip(&drawing.lighting.separate_lights) {
-            *packed = SceneLightData::new(light, &mut shadow_depths);
+            *packed = SceneLightData::new(light, &mut texel_count);
         }
         self.set_uniforms(gpu, data);
         self.lights.write(gpu, &lights);
-        self.upload_shadow_maps(gpu, shadow_depths);
+        self.upload_shadow_maps(gpu, &drawing.lighting);
 
         let [numbers, colors] = pipelines.params.values(&drawing.params);
         self.param_numbers.write(gpu, &numbers);
@@ -209,7 +212,20 @@ impl FrameBuffers {
         gpu.bind_group(&pipelines.layouts.frame, &resources)
     }
 
-    fn upload_shadow_maps(&mut self, gpu: &Gpu, mut depths: Vec<f32>) {
+    /// Fills the atlas, unless it holds these very images already.
+    fn upload_shadow_maps(&mut self, gpu: &Gpu, lighting: &Lighting) {
+        let images = || lighting.shadow_maps().flat_map(|map| map.images());
+        if images()
+            .map(Arc::as_ptr)
+            .eq(self.shadow_images.iter().map(Arc::as_ptr))
+        {
+            return;
+        }
+        self.shadow_images = images().cloned().collect();
+        let mut depths: Vec<f32> = Vec::new();
+        for image in images() {
+            depths.extend(image.depths.pixels.iter().map(|(depth, ())| depth));
+        }
         let row_count = depths.len().div_ceil(SHADOW_ATLAS_WIDTH).max(1);
         depths.resize(row_count * SHADOW_ATLAS_WIDTH, 1.0);
         if row_count as u32 != self.shadow_atlas.height() {

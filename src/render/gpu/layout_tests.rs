@@ -9,11 +9,11 @@ use super::deform::mesh::{DeformerData, NoiseWaveData, TermData};
 use super::frame::{FrameData, SceneLightData, ShadowViewData};
 use super::meshes::{GeometryAttributes, PaintAttributes};
 use super::paper::SheetData;
+use super::patch_data::{CoatData, SurfaceData};
 use super::post_process::{EffectsData, TrailData};
 use super::projection_data::{PinholeData, ScreenProjectionData, SphereChartData};
 use super::stereo_composite::CompositeData;
 use super::strokes::MediumData;
-use super::surfaces::{CoatData, SurfaceData};
 use super::warp::{ProjectionPassData, WarpMeshData};
 use super::{PassKind, Shaders, deform, meshes, warp, warp_benchmark};
 use crate::engine::display::WarpNode;
@@ -61,12 +61,7 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
             layout!(ScreenProjectionData: lens, source, hollow, size, level, evenness)
         }
         ("SheetData", _) => layout!(SheetData: scale, contrast, brightness, relief, tone),
-        ("SurfaceData", _) => StructLayout {
-            // The padding only aligns dynamic offsets, so the shader does not declare it.
-            size: offset_of!(SurfaceData, padding),
-            ..layout!(SurfaceData:
-                scene_from_mesh, scene_from_normal, color, own, alpha, style, coat_count, coats, unlit)
-        },
+        ("SurfaceData", _) => layout!(SurfaceData: color, own, alpha, style, coat_count, coats),
         ("Coat", _) => {
             layout!(CoatData: color, dark, lit, tones, pigment, paper, glaze, mottle_frequency)
         }
@@ -227,6 +222,7 @@ fn vertex_structs_have_the_layout_that_the_vertex_shaders_read() {
         &[
             layout!(GeometryAttributes: position, normal),
             layout!(PaintAttributes: uv, color),
+            layout!(meshes::InstanceAttributes: row_x, row_y, row_z, normal_x, normal_y, normal_z),
         ],
     );
     assert_vertex_buffers_match(

@@ -8,15 +8,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3};
-use wgpu::BufferUsages;
+use glam::{Mat4, Vec2, Vec3};
 
-use super::{Gpu, decimate};
+use super::decimate;
+use super::packed_buffers::{BufferPacker, BufferPart};
 use crate::base::platform;
 use crate::engine::mesh::{FacePaint, FrontSide, Mesh};
+use crate::engine::scene::PosedMesh;
 
-/// The two vertex buffers that feed `SurfaceVertex` in `surface.wgsl`.
-pub const VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
+/// The vertex buffers that feed `SurfaceVertex` and `SurfaceInstance` in `surface.wgsl`.
+pub const VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 3] = [
     Some(wgpu::VertexBufferLayout {
         array_stride: size_of::<GeometryAttributes>() as u64,
         step_mode: wgpu::VertexStepMode::Vertex,
@@ -27,7 +28,43 @@ pub const VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
         step_mode: wgpu::VertexStepMode::Vertex,
         attributes: &wgpu::vertex_attr_array![2 => Float32x2, 3 => Unorm8x4],
     }),
+    Some(wgpu::VertexBufferLayout {
+        array_stride: size_of::<InstanceAttributes>() as u64,
+        step_mode: wgpu::VertexStepMode::Instance,
+        attributes: &wgpu::vertex_attr_array![
+            4 => Float32x4, 5 => Float32x4, 6 => Float32x4,
+            7 => Float32x3, 8 => Float32x3, 9 => Float32x3,
+        ],
+    }),
 ];
+
+/// The place of one instance of a mesh: the rows of its transform, and the columns of its normal
+/// matrix.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct InstanceAttributes {
+    pub row_x: [f32; 4],
+    pub row_y: [f32; 4],
+    pub row_z: [f32; 4],
+    pub normal_x: Vec3,
+    pub normal_y: Vec3,
+    pub normal_z: Vec3,
+}
+
+impl InstanceAttributes {
+    pub fn new(posed: &PosedMesh) -> Self {
+        let scene_from_mesh = Mat4::from(posed.scene_from_mesh);
+        let scene_from_normal = posed.scene_from_normal();
+        Self {
+            row_x: scene_from_mesh.row(0).into(),
+            row_y: scene_from_mesh.row(1).into(),
+            row_z: scene_from_mesh.row(2).into(),
+            normal_x: scene_from_normal.x_axis,
+            normal_y: scene_from_normal.y_axis,
+            normal_z: scene_from_normal.z_axis,
+        }
+    }
+}
 
 /// The vertex attributes that change with the pose.
 #[repr(C)]
@@ -96,13 +133,13 @@ pub struct CpuMeshCopy {
 /// The `GeometryAttributes` of one pose.
 struct PoseBuffer {
     pose: Arc<Mesh>,
-    buffer: wgpu::Buffer,
+    buffer: BufferPart,
 }
 
 /// A mesh on the GPU, with every pose of it that the last picture showed.
 pub struct GpuMesh {
-    paint: wgpu::Buffer,
-    indices: wgpu::Buffer,
+    paint: BufferPart,
+    indices: BufferPart,
     pub cpu_copy: Option<CpuMeshCopy>,
     /// The wedge of each GPU vertex, or `None` if they match one to one. A seam in the texture
     /// coordinates or colours splits a wedge, and decimation drops wedges.
@@ -115,15 +152,25 @@ pub struct GpuMesh {
 
 impl GpuMesh {
     /// Uploads all but the poses. With a `cell_size`, a mesh without paint is decimated first.
-    pub fn new(gpu: &Gpu, mesh: &Mesh, cell_size: Option<f32>, keeps_cpu_copy: bool) -> Self {
+    pub fn new(
+        packer: &mut BufferPacker,
+        mesh: &Mesh,
+        cell_size: Option<f32>,
+        keeps_cpu_copy: bool,
+    ) -> Self {
         if mesh.paint.is_empty() {
-            Self::unpainted(gpu, mesh, cell_size, keeps_cpu_copy)
+            Self::unpainted(packer, mesh, cell_size, keeps_cpu_copy)
         } else {
-            Self::painted(gpu, mesh, keeps_cpu_copy)
+            Self::painted(packer, mesh, keeps_cpu_copy)
         }
     }
 
-    fn unpainted(gpu: &Gpu, mesh: &Mesh, cell_size: Option<f32>, keeps_cpu_copy: bool) -> Self {
+    fn unpainted(
+        packer: &mut BufferPacker,
+        mesh: &Mesh,
+        cell_size: Option<f32>,
+        keeps_cpu_copy: bool,
+    ) -> Self {
         let decimated = cell_size.map(|size| decimate::decimate(mesh.rest(), size));
         if decimated.is_some() {
             platform::memory::release_free_memory();
@@ -155,8 +202,8 @@ impl GpuMesh {
         };
         let paint = vec![blank; vertex_count];
         Self {
-            paint: gpu.buffer_with(&paint, BufferUsages::VERTEX),
-            indices: gpu.buffer_with(indices, BufferUsages::INDEX),
+            paint: packer.add(&paint),
+            indices: packer.add(indices),
             patches,
             cpu_copy: keeps_cpu_copy.then(|| CpuMeshCopy {
                 paint,
@@ -169,7 +216,7 @@ impl GpuMesh {
     }
 
     /// Sorts the faces by patch, and makes a vertex for each distinct pair of wedge and paint.
-    fn painted(gpu: &Gpu, mesh: &Mesh, keeps_cpu_copy: bool) -> Self {
+    fn painted(packer: &mut BufferPacker, mesh: &Mesh, keeps_cpu_copy: bool) -> Self {
         let (faces, patches) = sort_into_ranges(mesh);
 
         let mut wedge_of_vertex = Vec::new();
@@ -196,8 +243,8 @@ impl GpuMesh {
             }
         }
         Self {
-            paint: gpu.buffer_with(&paint, BufferUsages::VERTEX),
-            indices: gpu.buffer_with(&indices, BufferUsages::INDEX),
+            paint: packer.add(&paint),
+            indices: packer.add(&indices),
             cpu_copy: keeps_cpu_copy.then_some(CpuMeshCopy { paint, indices }),
             wedge_of_vertex: Some(wedge_of_vertex),
             patches,
@@ -207,11 +254,11 @@ impl GpuMesh {
     }
 
     /// Uploads the poses that the next picture shows, reusing the buffers of all other poses.
-    pub fn set_poses(&mut self, gpu: &Gpu, poses: &[&Arc<Mesh>]) {
+    pub fn set_poses(&mut self, packer: &mut BufferPacker, poses: &[&Arc<Mesh>]) {
         let is_stale =
             |old: &mut PoseBuffer| !poses.iter().any(|pose| Arc::ptr_eq(pose, &old.pose));
         let stale = self.poses.extract_if(.., is_stale);
-        let mut free_buffers: Vec<wgpu::Buffer> = stale.map(|old| old.buffer).collect();
+        let mut free_buffers: Vec<BufferPart> = stale.map(|old| old.buffer).collect();
         for &pose in poses {
             if self.buffer_of(pose).is_some() {
                 continue;
@@ -219,11 +266,10 @@ impl GpuMesh {
             let vertices = self.geometry(pose);
             let buffer = match free_buffers.pop() {
                 Some(buffer) => {
-                    let bytes = bytemuck::cast_slice(&vertices);
-                    gpu.queue.write_buffer(&buffer, 0, bytes);
+                    buffer.write(packer.gpu, &vertices);
                     buffer
                 }
-                None => gpu.buffer_with(&vertices, BufferUsages::VERTEX | BufferUsages::COPY_DST),
+                None => packer.add(&vertices),
             };
             self.poses.push(PoseBuffer {
                 pose: pose.clone(),
@@ -245,7 +291,7 @@ impl GpuMesh {
         }
     }
 
-    fn buffer_of(&self, pose: &Arc<Mesh>) -> Option<&wgpu::Buffer> {
+    fn buffer_of(&self, pose: &Arc<Mesh>) -> Option<&BufferPart> {
         self.poses
             .iter()
             .find(|uploaded| Arc::ptr_eq(&uploaded.pose, pose))
@@ -257,8 +303,8 @@ impl GpuMesh {
         let geometry = self
             .buffer_of(pose)
             .expect("`set_poses` was given this pose");
-        pass.set_vertex_buffer(0, geometry.slice(..));
-        pass.set_vertex_buffer(1, self.paint.slice(..));
-        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint32);
+        pass.set_vertex_buffer(0, geometry.slice());
+        pass.set_vertex_buffer(1, self.paint.slice());
+        pass.set_index_buffer(self.indices.slice(), wgpu::IndexFormat::Uint32);
     }
 }

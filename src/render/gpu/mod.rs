@@ -25,9 +25,12 @@ mod frame;
 #[cfg(test)]
 mod layout_tests;
 mod meshes;
+mod packed_buffers;
+mod page;
 mod paper;
 mod params;
 mod pass_kind;
+mod patch_data;
 mod pipeline_spec;
 mod pipelines;
 mod pool;

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 use wgpu::BindingResource::{Sampler, TextureView};
 
+use super::page::PageCache;
 use super::textures::TextureCache;
 use super::{Gpu, PassKind, Pipelines, targets};
 use crate::engine::drawing::Drawing;
@@ -72,6 +73,8 @@ pub struct PaperSheets {
     /// What each layer was last baked from.
     baked: Vec<Option<BakeKey>>,
     sampler: wgpu::Sampler,
+    /// The page on this paper.
+    pub page: PageCache,
 }
 
 impl PaperSheets {
@@ -90,6 +93,7 @@ impl PaperSheets {
             texture: targets::create_target(gpu, size, FORMAT, 1, usage),
             baked: (0..layer_count).map(|_| None).collect(),
             sampler,
+            page: PageCache::default(),
         }
     }
 
@@ -135,6 +139,7 @@ impl PaperSheets {
             let target = targets::layer_view(&self.texture, layer);
             targets::fullscreen_pass(gpu, PassKind::PaperBake, pipeline, &target, &groups);
             self.baked[layer] = Some(key);
+            self.page = PageCache::default();
         }
     }
 

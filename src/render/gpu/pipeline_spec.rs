@@ -16,14 +16,23 @@ pub enum ViewKind {
     CubeFace = 2,
 }
 
+/// How much a variant of a scene pass can draw. A software rasterizer pays for every branch, taken or
+/// not, so each draw call takes the least that will do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ShaderFeatures {
+    Plain = 0,
+    /// Adds a model's texture, tones that follow the view, dashes, and strokes that overlap themselves.
+    Standard = 1,
+    /// Adds pinned paper, backdrops, a brush's texture, point lights, shadows and stacked coats.
+    Rich = 2,
+}
+
+const FEATURE_LEVELS: u32 = 3;
+
 impl ViewKind {
     /// The number of a scene pass's pipeline variant.
-    ///
-    /// A *rich* variant adds pinned paper, backdrops, textures, point lights, shadows and stacked
-    /// coats. The plain
-    /// one leaves them out, because a software rasterizer pays for every branch, taken or not.
-    pub fn variant(self, is_rich: bool) -> u32 {
-        2 * self as u32 + u32::from(is_rich)
+    pub fn variant(self, features: ShaderFeatures) -> u32 {
+        FEATURE_LEVELS * self as u32 + features as u32
     }
 }
 
@@ -51,10 +60,10 @@ const WARPED_DECAL_BIAS: wgpu::DepthBiasState = wgpu::DepthBiasState {
 };
 
 /// The number of values that [`ViewKind::variant`] has.
-pub const SCENE_VARIANTS: u32 = 6;
+pub const SCENE_VARIANTS: u32 = 3 * FEATURE_LEVELS;
 
 /// Which faces a pass of meshes leaves out, by their winding on screen.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Culling {
     None = 0,
     Back = 1,
@@ -214,18 +223,23 @@ impl<'a> PipelineSpec<'a> {
     /// Decodes a variant's number into the shader's override constants.
     fn constants(&self, variant: u32) -> Vec<(&'static str, f64)> {
         let whole = f64::from(variant);
-        // A pass with two constants numbers its variants as 2 × selector + flag.
-        let selector = f64::from(variant % SCENE_VARIANTS / 2);
-        let flag = f64::from(variant % 2);
         match self.kind {
             PassKind::PaperBake => vec![("PATTERN", whole)],
             PassKind::StereoComposite => vec![("LAYOUT", whole)],
             PassKind::Projection | PassKind::MeshProjection => {
-                vec![("SHAPE", selector), ("OBSERVED", flag)]
+                let shape = f64::from(variant / 2);
+                vec![("SHAPE", shape), ("OBSERVED", f64::from(variant % 2))]
             }
             PassKind::Effects => vec![("MIXES", whole)],
             PassKind::Warp | PassKind::Trail => Vec::new(),
-            _ => vec![("VIEW", selector), ("RICH", flag)],
+            _ => {
+                let features = variant % FEATURE_LEVELS;
+                vec![
+                    ("VIEW", f64::from(variant % SCENE_VARIANTS / FEATURE_LEVELS)),
+                    ("PLAIN", (features == ShaderFeatures::Plain as u32).into()),
+                    ("RICH", (features == ShaderFeatures::Rich as u32).into()),
+                ]
+            }
         }
     }
 
@@ -304,7 +318,8 @@ impl<'a> PipelineSpec<'a> {
     }
 
     fn depth_bias(&self, variant: u32) -> wgpu::DepthBiasState {
-        let is_vertex_warped = variant % SCENE_VARIANTS / 2 == ViewKind::VertexWarped as u32;
+        let is_vertex_warped =
+            variant % SCENE_VARIANTS / FEATURE_LEVELS == ViewKind::VertexWarped as u32;
         match self.kind {
             PassKind::Translucent => TRANSLUCENT_BIAS,
             PassKind::Decal if is_vertex_warped => WARPED_DECAL_BIAS,

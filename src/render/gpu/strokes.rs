@@ -10,7 +10,7 @@ use glam::Vec4;
 
 use super::context::ScenePass;
 use super::device::StreamBuffer;
-use super::pipeline_spec::ViewKind;
+use super::pipeline_spec::{ShaderFeatures, ViewKind};
 use super::{Gpu, PassKind, tessellate};
 use crate::engine::drawing::media::swatches;
 use crate::engine::drawing::{Drawing, Medium, StrokePoint};
@@ -43,8 +43,9 @@ impl MediumData {
     }
 }
 
-/// Consecutive quads that share a texture, and so a draw call.
+/// Consecutive quads that share a texture and a variant of the shader, and so a draw call.
 struct StrokeBatch<'a> {
+    features: ShaderFeatures,
     texture: Option<&'a PatchTexture>,
     indices: Range<u32>,
 }
@@ -78,7 +79,8 @@ impl StrokeRenderer {
 
         let textures: Vec<_> = drawing.media.iter().map(texture_of).collect();
         let media: Vec<_> = drawing.media.iter().map(MediumData::new).collect();
-        let (quads, batches) = build_quads(points, &textures);
+        let features = features_by_medium(points, &drawing.media, &textures);
+        let (quads, batches) = build_quads(points, &textures, &features);
         self.points.write(gpu, points);
         self.media.write(gpu, &media);
         self.indices.write(gpu, &quads);
@@ -93,14 +95,14 @@ impl StrokeRenderer {
             .pass
             .set_index_buffer(indices, wgpu::IndexFormat::Uint32);
         for batch in batches {
-            scene.set_pipeline(kind, batch.texture.is_some());
+            scene.set_pipeline(kind, batch.features);
             scene.set_texture(batch.texture);
             scene.pass.draw_indexed(batch.indices, 0, 0..1);
         }
     }
 }
 
-/// The texture to draw a medium with, or `None` if the plain shader variant can draw it.
+/// The texture to draw a medium with, or `None` if it needs none.
 fn texture_of(medium: &Medium) -> Option<PatchTexture> {
     match &medium.texture {
         Some(texture) => Some(texture.clone()),
@@ -110,10 +112,31 @@ fn texture_of(medium: &Medium) -> Option<PatchTexture> {
     }
 }
 
-/// Returns the indices of each segment's quad, and their batches. `textures` is indexed by medium.
+/// For each medium, the variant of the shader that its strokes need.
+fn features_by_medium(
+    points: &[StrokePoint],
+    media: &[Medium],
+    textures: &[Option<PatchTexture>],
+) -> Vec<ShaderFeatures> {
+    let of_medium = |(medium, texture): (&Medium, &Option<PatchTexture>)| match texture {
+        Some(_) => ShaderFeatures::Rich,
+        None if medium.dash < 1.0 => ShaderFeatures::Standard,
+        None => ShaderFeatures::Plain,
+    };
+    let mut features: Vec<_> = media.iter().zip(textures).map(of_medium).collect();
+    for point in points.iter().filter(|point| point.overlap_count > 1) {
+        let needed = &mut features[point.medium as usize];
+        *needed = ShaderFeatures::Standard.max(*needed);
+    }
+    features
+}
+
+/// Returns the indices of each segment's quad, and their batches. `textures` and `features` are
+/// indexed by medium.
 fn build_quads<'a>(
     points: &[StrokePoint],
     textures: &'a [Option<PatchTexture>],
+    features: &[ShaderFeatures],
 ) -> (Vec<[u32; 6]>, Vec<StrokeBatch<'a>>) {
     let mut quads = Vec::with_capacity(points.len());
     let mut batches: Vec<StrokeBatch> = Vec::new();
@@ -125,10 +148,18 @@ fn build_quads<'a>(
         if current_medium != Some(point.medium) {
             current_medium = Some(point.medium);
             let texture = textures[point.medium as usize].as_ref();
-            if batches.last().is_none_or(|batch| batch.texture != texture) {
+            let features = features[point.medium as usize];
+            if batches
+                .last()
+                .is_none_or(|batch| batch.texture != texture || batch.features != features)
+            {
                 let start = (QUAD_CORNERS.len() * quads.len()) as u32;
                 let indices = start..start;
-                batches.push(StrokeBatch { texture, indices });
+                batches.push(StrokeBatch {
+                    features,
+                    texture,
+                    indices,
+                });
             }
         }
         quads.push(QUAD_CORNERS.map(|corner| 4 * point_index + corner));

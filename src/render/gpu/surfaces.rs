@@ -1,60 +1,28 @@
-//! The surface pass: meshes with their basecoats, in one draw call for each patch.
+//! The surface pass: meshes with their basecoats, in one draw call for all the instances of a patch.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-use glam::{Affine3A, Mat4, UVec2, Vec4};
+use foldhash::HashMap;
+use glam::{Affine3A, Mat4, UVec2};
 
 use super::context::ScenePass;
 use super::decals::DecalBuffers;
 use super::device::StreamBuffer;
-use super::meshes::GpuMesh;
-use super::pipeline_spec::Culling;
+use super::meshes::{GpuMesh, InstanceAttributes};
+use super::packed_buffers::BufferPacker;
+use super::patch_data::{self, SurfaceData, SurfacePacker};
+use super::pipeline_spec::{Culling, ShaderFeatures};
 use super::tessellate::TessellatedMesh;
 use super::{Gpu, PassKind, decimate};
 use crate::engine::camera::{Eye, HEIGHT_POINTS};
 use crate::engine::display::ProjectionWarp;
 use crate::engine::display::tessellation::Tessellator;
-use crate::engine::drawing::media::{Coat, PatchPaint};
 use crate::engine::drawing::{Drawing, Surface};
-use crate::engine::look::{Color, Follows, MAX_COATS, Sides};
+use crate::engine::look::Sides;
 use crate::engine::mesh::Mesh;
-use crate::engine::scene::asset::{AlphaMode, Patch, PatchTexture};
-use crate::engine::scene::{Material, PosedMesh, seen_sides};
-
-/// Mirrors `SurfaceData` in `surface.wgsl`, which describes the fields.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct SurfaceData {
-    pub scene_from_mesh: Mat4,
-    pub scene_from_normal: Mat4,
-    pub color: [f32; 4],
-    pub own: [f32; 4],
-    pub alpha: [f32; 4],
-    pub style: [f32; 3],
-    pub coat_count: u32,
-    pub coats: [CoatData; MAX_COATS],
-    pub unlit: Vec4,
-    /// Pads to a multiple of 256 bytes, the largest alignment that a dynamic offset may need.
-    pub padding: [Vec4; 7],
-}
-
-/// Mirrors `Coat` in `surface.wgsl`, which describes the fields.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct CoatData {
-    pub color: [f32; 4],
-    pub dark: Vec4,
-    pub lit: Vec4,
-    pub tones: [f32; 4],
-    pub pigment: [f32; 4],
-    pub paper: Vec4,
-    pub glaze: [u32; 2],
-    pub mottle_frequency: f32,
-    padding: u32,
-}
+use crate::engine::scene::asset::PatchTexture;
+use crate::engine::scene::{PosedMesh, seen_sides};
 
 /// The warp that the vertex method applies to the geometry.
 #[derive(Clone, Copy)]
@@ -76,101 +44,6 @@ impl<'a> VertexWarp<'a> {
     }
 }
 
-/// Collects the contents of the surface pass's two buffers.
-struct SurfacePacker {
-    /// The page's paper, which a surface without coats shows.
-    page_paper: Vec4,
-    surfaces: Vec<SurfaceData>,
-    /// The premultiplied colours of every coat's glaze, in sequence.
-    glaze_colors: Vec<Vec4>,
-}
-
-impl SurfacePacker {
-    /// Appends the uniforms of one patch, and returns the texture that shows on it.
-    fn add_patch<'a>(
-        &mut self,
-        posed: &PosedMesh,
-        paint: &PatchPaint,
-        patch: Option<&'a Patch>,
-        material: Material,
-        shows_inside: bool,
-        unlit: f32,
-    ) -> Option<&'a PatchTexture> {
-        let winding_sign = if shows_inside {
-            posed.scene_from_mesh.matrix3.determinant().signum()
-        } else {
-            0.0
-        };
-        // A model's texture only shows through a tint, or by its alpha.
-        let is_tinted = paint.coats.iter().any(|coat| coat.tint + paint.tint > 0.0);
-        let texture = match patch {
-            Some(patch) if is_tinted || material.opacity.by_alpha > 0.0 => patch.texture.as_ref(),
-            _ => None,
-        };
-        let model_color = match patch.and_then(|patch| patch.color) {
-            Some(Color([red, green, blue, _])) => [red, green, blue, 1.0],
-            None => [1.0, 1.0, 1.0, f32::from(texture.is_some())],
-        };
-
-        let unused_coat = CoatData {
-            paper: self.page_paper,
-            ..CoatData::zeroed()
-        };
-        let mut coats = [unused_coat; MAX_COATS];
-        for (packed, coat) in coats.iter_mut().zip(&paint.coats) {
-            *packed = self.add_coat(coat);
-        }
-        self.surfaces.push(SurfaceData {
-            scene_from_mesh: posed.scene_from_mesh.into(),
-            scene_from_normal: Mat4::from_mat3(posed.scene_from_normal()),
-            color: paint.color.0,
-            own: model_color,
-            alpha: [
-                material.opacity.base,
-                material.opacity.by_alpha,
-                patch.map_or(0.0, texture_cutoff),
-                0.0,
-            ],
-            style: [winding_sign, paint.tint, f32::from(texture.is_some())],
-            coat_count: paint.coats.len() as u32,
-            coats,
-            unlit: Vec4::splat(unlit),
-            padding: [Vec4::ZERO; 7],
-        });
-        texture
-    }
-
-    /// Appends a coat's glaze colours, and returns its uniforms.
-    fn add_coat(&mut self, coat: &Coat) -> CoatData {
-        let first_color = self.glaze_colors.len() as u32;
-        let colors = coat.glaze.0.iter().map(|color| color.premultiplied());
-        self.glaze_colors.extend(colors);
-        let last_color = self.glaze_colors.len() as u32 - 1;
-
-        let settings = &coat.settings;
-        let follows_view = f32::from(settings.by == Follows::View);
-        CoatData {
-            color: coat.color.0,
-            dark: coat.glaze.at(0.0),
-            lit: coat.glaze.at(1.0),
-            tones: [coat.steps, settings.shift, settings.bleed, follows_view],
-            pigment: [settings.alpha, settings.grain, coat.tint, settings.mottle],
-            paper: coat.paper.packed(),
-            glaze: [first_color, last_color],
-            mottle_frequency: coat.mottle_frequency,
-            padding: 0,
-        }
-    }
-}
-
-/// The alpha of a patch's texture at which the file cuts it out, or 0 if it does not.
-fn texture_cutoff(patch: &Patch) -> f32 {
-    match patch.alpha.mode {
-        AlphaMode::Mask { cutoff } => (cutoff / patch.alpha.factor).min(1.0),
-        AlphaMode::Opaque | AlphaMode::Blend => 0.0,
-    }
-}
-
 /// The culling that leaves these `sides` of an object's faces. Mirroring reverses their winding.
 fn culling_for(sides: Sides, posed: &PosedMesh) -> Culling {
     let is_mirrored = posed.scene_from_mesh.matrix3.determinant() < 0.0;
@@ -181,21 +54,7 @@ fn culling_for(sides: Sides, posed: &PosedMesh) -> Culling {
     }
 }
 
-/// Whether `paint` uses a feature that the plain shader variant leaves out.
-fn needs_rich_variant(paint: &PatchPaint, drawing: &Drawing) -> bool {
-    match &paint.coats[..] {
-        [] => false,
-        [coat] => {
-            coat.glaze.0.len() > 2
-                || coat.settings.mottle > 0.0
-                || coat.paper.pin.is_some()
-                || !drawing.lighting.separate_lights.is_empty()
-        }
-        _ => true,
-    }
-}
-
-/// The draw call for one patch of one object.
+/// One patch of one object, as it is to be drawn.
 struct PatchDraw {
     /// The index of the object among the drawing's surfaces, and that of the patch in its model.
     source: (usize, usize),
@@ -207,19 +66,76 @@ struct PatchDraw {
     uniform_index: u32,
     is_translucent: bool,
     culling: Culling,
-    is_rich: bool,
+    features: ShaderFeatures,
     texture: Option<PatchTexture>,
+    /// The distance of the object's centre from the viewer.
+    distance: f32,
+}
+
+impl PatchDraw {
+    /// What patches have in common if one call can draw them as instances. `None` if this one must be
+    /// drawn alone, or in its turn.
+    fn batch_key(&self) -> Option<impl Eq + std::hash::Hash + use<>> {
+        let pose = Arc::as_ptr(&self.posed.mesh);
+        let picture = self.texture.as_ref().map(|it| Arc::as_ptr(&it.picture));
+        let key = (
+            pose,
+            self.indices.start,
+            self.uniform_index,
+            self.culling,
+            self.features,
+            picture,
+        );
+        (!self.is_translucent && self.tessellated.is_none()).then_some(key)
+    }
+}
+
+/// Sorts `draws` into their order, and returns the range of those in each draw call.
+///
+/// Opaque patches go from front to back, so that the depth test spares hidden pixels their shading,
+/// but each joins the first call that can take it. Translucent ones go from back to front.
+fn sort_into_batches(draws: &mut Vec<PatchDraw>) -> Vec<Range<usize>> {
+    let order = |draw: &PatchDraw| {
+        if draw.is_translucent {
+            -draw.distance
+        } else {
+            draw.distance
+        }
+    };
+    draws.sort_by(|a, b| order(a).total_cmp(&order(b)));
+
+    let mut batches: Vec<Vec<PatchDraw>> = Vec::new();
+    let mut batch_of_key = HashMap::default();
+    for draw in draws.drain(..) {
+        let next = batches.len();
+        let key = draw.batch_key();
+        let batch = key.map_or(next, |key| *batch_of_key.entry(key).or_insert(next));
+        if batch == next {
+            batches.push(Vec::new());
+        }
+        batches[batch].push(draw);
+    }
+    let append = |batch: Vec<PatchDraw>| {
+        let start = draws.len();
+        draws.extend(batch);
+        start..draws.len()
+    };
+    batches.into_iter().map(append).collect()
 }
 
 /// Draws a drawing's surfaces, and keeps their meshes on the GPU between frames.
 pub struct SurfaceRenderer {
     draws: Vec<PatchDraw>,
+    /// The indices in `draws` of the instances in each draw call.
+    batches: Vec<Range<usize>>,
+    /// The `InstanceAttributes` of each of `draws`.
+    instances: StreamBuffer,
     /// For each run of decals, the index in `draws` of its patch, and its vertices in `decals`.
     decal_draws: Vec<(usize, Range<u32>)>,
     decals: DecalBuffers,
     /// By mesh id.
     meshes: HashMap<u64, GpuMesh>,
-    /// One `SurfaceData` for each of `draws`.
+    /// The `SurfaceData` that `draws` refer to.
     uniforms: StreamBuffer,
     glaze_colors: StreamBuffer,
 }
@@ -228,9 +144,11 @@ impl SurfaceRenderer {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
             draws: Vec::new(),
+            batches: Vec::new(),
+            instances: StreamBuffer::new(gpu, wgpu::BufferUsages::VERTEX),
             decal_draws: Vec::new(),
             decals: DecalBuffers::new(gpu),
-            meshes: HashMap::new(),
+            meshes: HashMap::default(),
             uniforms: StreamBuffer::new(gpu, wgpu::BufferUsages::UNIFORM),
             glaze_colors: StreamBuffer::new(gpu, wgpu::BufferUsages::STORAGE),
         }
@@ -255,25 +173,17 @@ impl SurfaceRenderer {
         };
         self.upload_meshes(gpu, &surfaces, vertex_warp.is_some(), pixel_size_radii);
 
-        let mut packer = SurfacePacker {
-            page_paper: drawing.page.paper.packed(),
-            surfaces: Vec::new(),
-            glaze_colors: Vec::new(),
-        };
+        let mut packer = SurfacePacker::new(drawing);
         self.draws.clear();
         for (object, surface) in drawing.surfaces.iter().enumerate() {
-            if has_faces(&surface) {
+            if has_faces(&surface) && !surface.is_culled {
                 self.add_draws(gpu, drawing, object, vertex_warp, &mut packer);
             }
         }
-        // The painter's algorithm for the translucent patches. The sort leaves the opaque ones in
-        // their order.
-        let distance = |draw: &PatchDraw| {
-            let distance = drawing.eye_setup.head.distance(draw.posed.centre());
-            if draw.is_translucent { distance } else { 0.0 }
-        };
-        self.draws
-            .sort_by(|a, b| distance(b).total_cmp(&distance(a)));
+        self.batches = sort_into_batches(&mut self.draws);
+        let instance = |draw: &PatchDraw| InstanceAttributes::new(&draw.posed);
+        let instances: Vec<_> = self.draws.iter().map(instance).collect();
+        self.instances.write(gpu, &instances);
         self.uniforms.write(gpu, &packer.surfaces);
         self.glaze_colors.write(gpu, &packer.glaze_colors);
         self.prepare_decals(gpu, drawing, vertex_warp);
@@ -305,13 +215,14 @@ impl SurfaceRenderer {
         needs_cpu_copy: bool,
         pixel_size_radii: impl Fn(&PosedMesh) -> f32,
     ) {
-        let mut instances_by_id: HashMap<u64, Vec<&PosedMesh>> = HashMap::new();
+        let mut instances_by_id: HashMap<u64, Vec<&PosedMesh>> = HashMap::default();
         for Surface { posed, .. } in surfaces {
             let instances = instances_by_id.entry(posed.mesh.id).or_default();
             instances.push(posed);
         }
         self.meshes.retain(|id, _| instances_by_id.contains_key(id));
 
+        let mut packer = BufferPacker::new(gpu);
         for (id, instances) in instances_by_id {
             let poses: Vec<&Arc<Mesh>> = instances.iter().map(|posed| &posed.mesh).collect();
             let pixel_sizes = instances.into_iter().map(&pixel_size_radii);
@@ -319,9 +230,9 @@ impl SurfaceRenderer {
             let reusable = self.meshes.remove(&id).filter(|cached| {
                 cached.cell_size == cell_size && (cached.cpu_copy.is_some() || !needs_cpu_copy)
             });
-            let mut mesh =
-                reusable.unwrap_or_else(|| GpuMesh::new(gpu, poses[0], cell_size, needs_cpu_copy));
-            mesh.set_poses(gpu, &poses);
+            let mut mesh = reusable
+                .unwrap_or_else(|| GpuMesh::new(&mut packer, poses[0], cell_size, needs_cpu_copy));
+            mesh.set_poses(&mut packer, &poses);
             self.meshes.insert(id, mesh);
         }
     }
@@ -364,8 +275,8 @@ impl SurfaceRenderer {
             } else {
                 seen_sides(material.sides, range.front)
             };
-            let uniform_index = packer.surfaces.len() as u32;
-            let texture = packer.add_patch(posed, paint, patch, material, shows_inside, unlit);
+            let (uniform_index, texture) =
+                packer.add_patch(posed, paint, patch, material, shows_inside, unlit);
             self.draws.push(PatchDraw {
                 source: (object, range.patch),
                 posed: posed.clone(),
@@ -374,7 +285,8 @@ impl SurfaceRenderer {
                 uniform_index,
                 is_translucent: !material.is_opaque(),
                 culling: culling_for(sides, posed),
-                is_rich: drawing.page.is_rich() || needs_rich_variant(paint, drawing),
+                features: patch_data::features_for(paint, texture, drawing),
+                distance: drawing.eye_setup.head.distance(posed.centre()),
                 texture: texture.cloned(),
             });
         }
@@ -397,35 +309,57 @@ impl SurfaceRenderer {
         );
 
         let frustum = eye.object_view(Affine3A::IDENTITY);
-        for draw in &self.draws {
+        let is_in_view =
+            |draw: &PatchDraw| frustum.may_see(draw.posed.centre(), draw.posed.radius());
+        scene
+            .pass
+            .set_vertex_buffer(2, self.instances.buffer.slice(..));
+        let mut bound_uniforms = None;
+        for batch in &self.batches {
+            let draws = &self.draws[batch.clone()];
+            let draw = &draws[0];
             let is_in_pass = draw.is_translucent == (kind == PassKind::Translucent);
-            if !is_in_pass || !frustum.may_see(draw.posed.centre(), draw.posed.radius()) {
+            if !is_in_pass || !draws.iter().any(is_in_view) {
                 continue;
             }
-            let is_rich = draw.is_rich && kind != PassKind::Depth;
-            scene.set_culling_pipeline(kind, is_rich, draw.culling);
-            scene
-                .pass
-                .set_bind_group(2, &group, &[draw.uniform_index * STRIDE]);
+            let features = match kind {
+                PassKind::Depth => ShaderFeatures::Plain,
+                _ => draw.features,
+            };
+            scene.set_culling_pipeline(kind, features, draw.culling);
+            // wgpu skips a binding that is repeated, but not one with an offset.
+            if bound_uniforms.replace(draw.uniform_index) != Some(draw.uniform_index) {
+                scene
+                    .pass
+                    .set_bind_group(2, &group, &[draw.uniform_index * STRIDE]);
+            }
             scene.set_texture(draw.texture.as_ref());
             let pose = &draw.posed.mesh;
             match &draw.tessellated {
                 Some(tessellated) => tessellated.bind(&mut scene.pass),
                 None => self.meshes[&pose.id].bind(pose, &mut scene.pass),
             }
-            scene.pass.draw_indexed(draw.indices.clone(), 0, 0..1);
+            let mut first = batch.start as u32;
+            for run in draws.chunk_by(|a, b| is_in_view(a) == is_in_view(b)) {
+                let instances = first..first + run.len() as u32;
+                first = instances.end;
+                if is_in_view(&run[0]) {
+                    scene.pass.draw_indexed(draw.indices.clone(), 0, instances);
+                }
+            }
         }
 
         if kind == PassKind::Surface {
             self.decals.bind(&mut scene.pass);
             for (index, vertices) in &self.decal_draws {
                 let draw = &self.draws[*index];
-                scene.set_pipeline(PassKind::Decal, draw.is_rich);
+                scene.set_pipeline(PassKind::Decal, draw.features);
                 scene
                     .pass
                     .set_bind_group(2, &group, &[draw.uniform_index * STRIDE]);
                 scene.set_texture(draw.texture.as_ref());
-                scene.pass.draw(vertices.clone(), 0..1);
+                let instance = *index as u32;
+                scene.pass.draw(vertices.clone(), instance..instance + 1);
             }
         }
     }

@@ -8,6 +8,8 @@ use super::pool::Pool;
 use super::{Gpu, PassKind, Pipelines};
 
 pub const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
+/// Starts a pass with a transparent target.
+pub const CLEAR: wgpu::LoadOp<wgpu::Color> = wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT);
 
 /// What a pooled colour target is for. Requests with the same size and role get the same texture.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,12 +77,14 @@ impl RenderTargets {
         size: [u32; 2],
         role: TargetRole,
     ) -> wgpu::TextureView {
-        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC;
+        let usage =
+            TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
         let create = || create_target_view(gpu, size, format, 1, usage);
         self.colors.get_or_create((size, role), create).clone()
     }
 
-    /// Begins a pass that clears `target`, with a depth buffer and the pipelines' multisampling.
+    /// Begins a pass on `target`, with a cleared depth buffer and the pipelines' multisampling. With
+    /// multisampling, `load` must clear.
     pub fn begin_pass_with_depth<'a>(
         &mut self,
         gpu: &Gpu,
@@ -88,7 +92,7 @@ impl RenderTargets {
         kind: PassKind,
         encoder: &'a mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
-        clear_color: wgpu::Color,
+        load: wgpu::LoadOp<wgpu::Color>,
     ) -> wgpu::RenderPass<'a> {
         let size = size_of_view(target);
         let sample_count = pipelines.sample_count;
@@ -100,7 +104,7 @@ impl RenderTargets {
             multisampled: (sample_count > 1).then(|| create(pipelines.format)),
         });
 
-        let mut color = color_attachment(target, wgpu::LoadOp::Clear(clear_color));
+        let mut color = color_attachment(target, load);
         if let Some(multisampled) = &scratch.multisampled {
             color.view = multisampled;
             color.resolve_target = Some(target);

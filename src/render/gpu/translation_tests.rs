@@ -76,6 +76,7 @@ fn every_shader_translates_to_msl_and_hlsl() {
         for (is_rich, view) in [(0.0, 0.0), (1.0, 1.0), (1.0, 2.0)] {
             let constants = [
                 ("RICH", is_rich),
+                ("PLAIN", 1.0 - is_rich),
                 ("VIEW", view),
                 ("FARTHEST", 1e3),
                 ("BOX_MARGIN", 1e-4),

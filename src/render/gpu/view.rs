@@ -6,7 +6,7 @@ use super::context::{RenderContext, SceneBindGroups, ScenePass};
 use super::cubemap::Cubemap;
 use super::frame::{FrameBuffers, FrameData};
 use super::paper::PaperSheets;
-use super::pipeline_spec::ViewKind;
+use super::pipeline_spec::{ShaderFeatures, ViewKind};
 use super::pool::Pool;
 use super::projection_data::ScreenProjectionData;
 use super::strokes::StrokeRenderer;
@@ -37,7 +37,7 @@ pub struct ScreenMask {
 
 impl ScreenMask {
     pub fn draw(&self, context: &RenderContext, target: &wgpu::TextureView) {
-        let variant = self.view_kind.variant(false);
+        let variant = self.view_kind.variant(ShaderFeatures::Plain);
         let groups = [&self.groups.frame, &self.groups.paper];
         context.fullscreen_pass(PassKind::ScreenMask, variant, target, &groups);
     }
@@ -99,8 +99,21 @@ impl ViewRenderer {
         let hook_input =
             has_post_hook.then(|| context.target(target_size, TargetRole::PostHookInput));
         let scene_target = hook_input.as_ref().unwrap_or(target);
-        context.scene_pass(scene_target, view_kind, &groups, |scene| {
-            self.draw_scene(drawing, cubemap_group, scene)
+        let is_page_plain = view_kind == ViewKind::Direct
+            && !drawing.page.is_rich()
+            && target_size == route.source_size;
+        let has_page = is_page_plain
+            && self
+                .paper_for(&context.gpu, drawing, route.source_size)
+                .page
+                .copy_into(context, &frame_data, &groups, scene_target);
+        let load = if has_page {
+            wgpu::LoadOp::Load
+        } else {
+            targets::CLEAR
+        };
+        context.scene_pass(scene_target, load, view_kind, &groups, |scene| {
+            self.draw_scene(drawing, cubemap_group, has_page, scene)
         });
         if let Some(hook_input) = &hook_input {
             run_post_hook(context, &groups, hook_input, target);
@@ -152,12 +165,7 @@ impl ViewRenderer {
         } = context;
         let frame = self.frame.upload(gpu, pipelines, drawing, frame_data);
 
-        let layer_count = drawing.stocks.len();
-        let create = || PaperSheets::new(gpu, paper_size, layer_count);
-        let sheets = self.papers.get_or_create(paper_size, create);
-        if sheets.layer_count() < layer_count {
-            *sheets = create();
-        }
+        let sheets = self.paper_for(gpu, drawing, paper_size);
         sheets.bake(gpu, pipelines, textures, drawing, &frame);
 
         let backdrop = textures.get(gpu, pipelines, drawing.page.backdrop.as_ref());
@@ -165,21 +173,39 @@ impl ViewRenderer {
         SceneBindGroups { frame, paper }
     }
 
+    /// The sheets of this size in pixels, with room for the drawing's stocks.
+    fn paper_for(&mut self, gpu: &Gpu, drawing: &Drawing, size: [u32; 2]) -> &mut PaperSheets {
+        let layer_count = drawing.stocks.len();
+        let create = || PaperSheets::new(gpu, size, layer_count);
+        let sheets = self.papers.get_or_create(size, create);
+        if sheets.layer_count() < layer_count {
+            *sheets = create();
+        }
+        sheets
+    }
+
     /// Records the scene's draw calls. A wide view takes its surfaces from `cubemap_group`.
+    /// `has_page` tells whether the target holds the page already.
     fn draw_scene(
         &mut self,
         drawing: &Drawing,
         cubemap_group: Option<wgpu::BindGroup>,
+        has_page: bool,
         scene: &mut ScenePass,
     ) {
+        let draw_page = |scene: &mut ScenePass| match (has_page, drawing.page.is_rich()) {
+            (true, _) => {}
+            (false, true) => scene.draw_fullscreen(PassKind::Page, ShaderFeatures::Rich),
+            (false, false) => scene.draw_fullscreen(PassKind::Page, ShaderFeatures::Plain),
+        };
         if let Some(cubemap_group) = cubemap_group {
-            scene.draw_fullscreen(PassKind::Page, drawing.page.is_rich());
+            draw_page(scene);
             scene.pass.set_bind_group(2, &cubemap_group, &[]);
-            scene.draw_fullscreen(PassKind::CubemapResample, false);
+            scene.draw_fullscreen(PassKind::CubemapResample, ShaderFeatures::Plain);
         } else {
             self.surfaces.draw(&drawing.eye, scene, PassKind::Surface);
             // The page comes second, so that the depth test skips the pixels that surfaces cover.
-            scene.draw_fullscreen(PassKind::Page, drawing.page.is_rich());
+            draw_page(scene);
             self.surfaces
                 .draw(&drawing.eye, scene, PassKind::Translucent);
         }

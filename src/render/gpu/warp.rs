@@ -176,8 +176,14 @@ impl WarpRenderer {
         };
         gpu.submit(|encoder| {
             let kind = PassKind::MeshProjection;
-            let pass =
-                targets.begin_pass_with_depth(gpu, pipelines, kind, encoder, target, clear_color);
+            let pass = targets.begin_pass_with_depth(
+                gpu,
+                pipelines,
+                kind,
+                encoder,
+                target,
+                wgpu::LoadOp::Clear(clear_color),
+            );
             geometry.draw(pass, pipelines.variant(gpu, kind, variant), &group);
         });
     }

@@ -14,7 +14,7 @@ use crate::render::gpu::Gpu;
 #[command(next_help_heading = "Curved screens")]
 pub struct ExperimentArgs {
     /// Reruns the named experiments from Chelliah's thesis instead of timing a scene. With no name, it reruns all of them
-    #[arg(long, value_name = "NAME", num_args = 0.., value_delimiter = ',', conflicts_with_all = ["files", "code", "shaders", "size", "frames", "until", "deform", "json", "triangles", "objects", "scaling"])]
+    #[arg(long, value_name = "NAME", num_args = 0.., value_delimiter = ',', conflicts_with_all = ["files", "code", "shaders", "size", "frames", "until", "deform", "json", "triangles", "objects", "town", "street", "scaling"])]
     pub experiment: Option<Vec<Experiment>>,
     /// The side of the largest picture in the experiments
     #[arg(long, value_name = "PIXELS", default_value_t = 4096, requires = "experiment", value_parser = clap::value_parser!(u32).range(128..=4096))]

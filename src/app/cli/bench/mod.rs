@@ -6,6 +6,7 @@ mod report;
 mod rocks;
 mod scaling;
 mod stages;
+mod town;
 
 use std::path::PathBuf;
 
@@ -13,6 +14,7 @@ use clap::{Args, ValueEnum};
 
 use super::{CliError, DEFAULT_SIZE, SourceArgs, parse_size, print};
 use crate::engine::mesh::MAX_TRIANGLES;
+use crate::engine::scene::asset::MAX_PARTS;
 use experiments::ExperimentArgs;
 
 #[derive(Args)]
@@ -28,6 +30,9 @@ pub struct BenchArgs {
     /// Stops each frame after this stage
     #[arg(long, value_name = "STAGE", default_value = "gpu")]
     until: LastStage,
+    /// Lays all of a frame's hatching in that frame, as `render` does. The window spreads it over several
+    #[arg(long, conflicts_with = "scaling")]
+    offline: bool,
     /// Whether the CPU or the GPU deforms meshes of 50,000 triangles or more
     #[arg(
         long,
@@ -42,6 +47,12 @@ pub struct BenchArgs {
     /// Adds this many generated rocks. Each has 10k triangles, unless --triangles is given
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
     objects: Option<u32>,
+    /// Adds a generated town of this many tiles, such as 961. Each tile is one object
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_PARTS as i64), conflicts_with_all = ["triangles", "objects", "scaling"])]
+    town: Option<u32>,
+    /// Walks down a street of the town at eye height, instead of orbiting it
+    #[arg(long, requires = "town", conflicts_with_all = ["triangles", "objects", "scaling"])]
+    street: bool,
     /// Plots in this .svg file how the time for lines grows with the numbers of triangles and objects. --triangles and --objects set the largest scenes [default: 10M and 1000]
     #[arg(long, value_name = "PATH", value_parser = parse_plot, conflicts_with_all = ["until", "shaders"])]
     scaling: Option<PathBuf>,

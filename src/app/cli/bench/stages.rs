@@ -1,4 +1,4 @@
-//! The plain `inkloop bench`: plays a show under an orbiting camera, and times each frame's stages.
+//! The plain `inkloop bench`: plays a show under a moving camera, and times each frame's stages.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::memory::PeakMemory;
 use super::report::{self, AdapterSummary, BenchReport, StageTimes};
-use super::{BenchArgs, LastStage, Processor, rocks};
+use super::{BenchArgs, LastStage, Processor, rocks, town};
 use crate::app::cli::CliError;
 use crate::assets::files::Disk;
 use crate::engine::pipeline::{self, FrameMode, FrameOutput, FrameState, Request, Show, Timings};
@@ -31,6 +31,9 @@ struct BenchRun {
     show: Arc<Show>,
     size: [u32; 2],
     last_stage: LastStage,
+    /// Whether every frame lays all its hatching. In the window only the first does.
+    offline: bool,
+    orbit_degrees_per_frame: f32,
     renderer: Option<GpuRenderer>,
     deformer: Option<Arc<GpuDeformer>>,
     state: FrameState,
@@ -39,9 +42,9 @@ struct BenchRun {
     brush_path_count: usize,
 }
 
-/// A generated scene of rocks on disk. Its files are deleted when it is dropped.
-struct RockFiles {
-    scene: PathBuf,
+/// A generated scene on disk. Its files are deleted when it is dropped.
+struct GeneratedScene {
+    path: PathBuf,
     _folder: TempDir,
 }
 
@@ -85,12 +88,12 @@ impl BenchArgs {
     }
 
     fn load(&self) -> Result<BenchRun, CliError> {
-        let rock_files = self
-            .write_rocks()
+        let generated = self
+            .generate_scene()
             .context("cannot write the generated mesh to a temporary folder")?;
         let mut sources = self.sources.clone();
-        if let Some(rock_files) = &rock_files {
-            sources.files.push(rock_files.scene.clone());
+        if let Some(generated) = &generated {
+            sources.files.push(generated.path.clone());
         }
         let start = Instant::now();
         let (session, shaders) = sources.open(Arc::new(Disk))?;
@@ -101,10 +104,17 @@ impl BenchArgs {
         } else {
             None
         };
+        let orbit_degrees_per_frame = if self.street {
+            0.0
+        } else {
+            ORBIT_DEGREES_PER_FRAME
+        };
         Ok(BenchRun {
             show: session.show(),
             size: self.size(),
             last_stage: self.until,
+            offline: self.offline,
+            orbit_degrees_per_frame,
             renderer,
             deformer: (self.deform == Processor::Gpu).then(Arc::default),
             state: FrameState::default(),
@@ -113,16 +123,20 @@ impl BenchArgs {
         })
     }
 
-    /// Writes the rocks that `--triangles` or `--objects` asks for.
-    fn write_rocks(&self) -> std::io::Result<Option<RockFiles>> {
-        if self.triangles.is_none() && self.objects.is_none() {
+    /// Writes the town or the rocks that the flags ask for.
+    fn generate_scene(&self) -> std::io::Result<Option<GeneratedScene>> {
+        if self.town.is_none() && self.triangles.is_none() && self.objects.is_none() {
             return Ok(None);
         }
         let folder = tempfile::tempdir()?;
-        let triangles = self.triangles.unwrap_or(rocks::DEFAULT_TRIANGLES);
-        let scene = rocks::write(folder.path(), triangles, self.objects.unwrap_or(1))?;
-        Ok(Some(RockFiles {
-            scene,
+        let path = if let Some(tile_count) = self.town {
+            town::write(folder.path(), tile_count, self.street)?
+        } else {
+            let triangles = self.triangles.unwrap_or(rocks::DEFAULT_TRIANGLES);
+            rocks::write(folder.path(), triangles, self.objects.unwrap_or(1))?
+        };
+        Ok(Some(GeneratedScene {
+            path,
             _folder: folder,
         }))
     }
@@ -154,7 +168,7 @@ fn gpu_stage_times(timings: &GpuTimings) -> [(&'static str, Duration); 4] {
 impl BenchRun {
     fn request(&self, number: u64) -> Request {
         let mut request = Request::of_film(&self.show, number, FPS, self.size);
-        request.camera_offset.orbit.x = ORBIT_DEGREES_PER_FRAME * number as f32;
+        request.camera_offset.orbit.x = self.orbit_degrees_per_frame * number as f32;
         request.deform_backend = self
             .deformer
             .clone()
@@ -166,8 +180,10 @@ impl BenchRun {
         let request = self.request(number);
         let mode = if self.last_stage == LastStage::Lines {
             FrameMode::Rehearse
-        } else {
+        } else if number == 0 || self.offline {
             FrameMode::Draw
+        } else {
+            FrameMode::Live
         };
         let start = Instant::now();
         let cpu_start = ProcessTime::now();

@@ -8,6 +8,7 @@ use super::frame_source::{FrameSource, max_trail_frames};
 use super::progress::JobProgress;
 use super::sink::{FrameSink, PaneFrame};
 use crate::app::cli::CliError;
+use crate::base::platform::memory;
 use crate::engine::pipeline::FrameMode;
 use crate::engine::pipeline::offline::SolvedFrame;
 
@@ -40,6 +41,11 @@ impl<'a> FrameLoop<'_, 'a> {
                 .any(|later| self.wants_picture(later));
 
             let panes = self.compute_panes(number, solved.as_ref(), draws)?;
+            if number == first_drawn {
+                // The first frame sets up much that later ones reuse. The driver has an allocator of
+                // its own, and so could not use the memory that this has left free.
+                memory::release_free_memory();
+            }
             if let Some(shaders) = self.sources[0].new_shaders.take() {
                 self.sink.set_shaders(&shaders)?;
             }

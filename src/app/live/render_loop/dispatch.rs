@@ -137,7 +137,7 @@ impl RenderLoop<'_> {
             StageAction::Tap(at) => self.tap_tempo(at),
             StageAction::Nudge(beats) => self.transport.metronome.nudge(beats),
             StageAction::Blackout => self.toggle_blackout(),
-            StageAction::Freeze => self.transport.is_frozen = !self.transport.is_frozen,
+            StageAction::Freeze => self.transport.toggle_freeze(),
             StageAction::Learn(code) => {
                 self.inputs.controls.midi_learn = Some(MidiLearn::new(code));
                 self.channels.inform("move a MIDI control, or play a note");

@@ -262,6 +262,7 @@ impl<'a> RenderLoop<'a> {
         };
         self.transport
             .set_inputs(&self.inputs.controls.feeds, coarseness, is_inspecting);
+        self.transport.favours_speed = !needs_full_quality;
         self.transport.set_deform_backend(self.deform.backend());
 
         if let Some((samples, rate)) = self.inputs.controls.sound.frame_samples.take() {

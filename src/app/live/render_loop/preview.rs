@@ -7,7 +7,7 @@ use crate::app::live::transport::Transport;
 use crate::engine::drawing::Drawing;
 use crate::engine::look::Name;
 use crate::engine::pipeline;
-use crate::engine::pipeline::{FrameState, Request, Show};
+use crate::engine::pipeline::{FrameMode, FrameState, Request, Show};
 
 /// The previewed show, and the state of its lines.
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Preview {
             darkness: 0.0,
             ..request.clone()
         };
-        let frame = pipeline::frame(show, &request, state);
+        let frame = pipeline::compute_frame(FrameMode::Live, show, &request, state);
         self.feeds_read = frame.feeds_read;
         *state = frame.state;
         Some(frame.views.into_iter().map(|view| view.drawing).collect())

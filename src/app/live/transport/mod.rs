@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use crate::engine::inspect::{Pop, Steadiness};
 use crate::engine::look::{Feeds, SignalMemory};
-use crate::engine::pipeline::{EyeView, Request, Show};
+use crate::engine::pipeline::{EyeView, FrameMode, Request, Show};
 use crate::engine::scene::{CameraOffset, DeformBackend};
 use metronome::Metronome;
 use rewind_buffer::{FrameSetup, RewindBuffer};
@@ -44,6 +44,8 @@ pub struct Transport {
     /// Whether the picture stands while the clock and the beat go on.
     pub is_frozen: bool,
     pub speed: f32,
+    /// Whether new frames may leave some of their hatching to later ones.
+    pub favours_speed: bool,
     /// For how many more seconds a paused picture gets new frames.
     settling_seconds: f32,
     /// Whether the camera was moved since the last frame. That drops any frames after a rewind.
@@ -73,6 +75,7 @@ impl Transport {
             is_paused: false,
             is_frozen: false,
             speed: 1.0,
+            favours_speed: false,
             settling_seconds: 0.0,
             has_camera_moved: false,
             playback_seconds: 0.0,
@@ -192,6 +195,15 @@ impl Transport {
         self.request = next;
     }
 
+    /// Holds the picture while the clock goes on, or lets it go.
+    pub fn toggle_freeze(&mut self) {
+        self.is_frozen = !self.is_frozen;
+        if self.is_frozen {
+            // A live frame may lack some of its hatching, which no later frame would now add.
+            self.buffer.complete_current();
+        }
+    }
+
     /// With `holds_frame`, the picture stops at once and does not settle.
     pub fn toggle_pause(&mut self, holds_frame: bool) {
         self.is_paused = !self.is_paused;
@@ -265,7 +277,12 @@ impl Transport {
 
     fn compute_frame(&mut self) {
         self.request.size = self.setup.size;
-        self.buffer.push(self.request.clone(), &self.setup);
+        let mode = if self.favours_speed {
+            FrameMode::Live
+        } else {
+            FrameMode::Draw
+        };
+        self.buffer.push(mode, self.request.clone(), &self.setup);
         self.new_requests.push(self.request.clone());
         self.has_camera_moved = false;
         self.is_after_replay = false;

@@ -198,7 +198,7 @@ impl RewindBuffer {
     }
 
     /// Computes a new frame after the one that is shown. It replaces any later frames.
-    pub fn push(&mut self, request: Request, setup: &FrameSetup) {
+    pub fn push(&mut self, mode: FrameMode, request: Request, setup: &FrameSetup) {
         self.entries.truncate(self.cursor + 1 - self.first);
         self.entries.push_back(BufferedFrame {
             request,
@@ -208,7 +208,7 @@ impl RewindBuffer {
             timings: Timings::default(),
             reading: None,
         });
-        self.compute(self.frames().end - 1);
+        self.compute(mode, self.frames().end - 1);
         self.entry_mut(self.cursor).timings = self.current.timings;
         self.drop_oldest_frames();
     }
@@ -228,7 +228,7 @@ impl RewindBuffer {
     }
 
     /// Shows frame `number`, which must be the one that follows `states_after`.
-    fn compute(&mut self, number: usize) {
+    fn compute(&mut self, mode: FrameMode, number: usize) {
         self.states_before = std::mem::take(&mut self.states_after);
         self.cursor = number;
         if self.is_checkpoint_due(number) {
@@ -244,7 +244,7 @@ impl RewindBuffer {
         let entry = self.entry(number);
         self.current = entry
             .setup
-            .compute(FrameMode::Draw, &entry.request, &self.states_before);
+            .compute(mode, &entry.request, &self.states_before);
         self.states_after = std::mem::take(&mut self.current.states);
     }
 
@@ -279,7 +279,7 @@ impl RewindBuffer {
                 later.checkpoint = None;
             }
         }
-        self.compute(number);
+        self.compute(FrameMode::Draw, number);
     }
 
     /// Call this for each new `setup`. A frame that was drawn with more inputs than `setup` has
@@ -340,7 +340,7 @@ impl RewindBuffer {
             state.with_caches_of(self.states_after.get(index).unwrap_or(state))
         };
         self.states_after = states.iter().enumerate().map(with_warm_caches).collect();
-        self.compute(number);
+        self.compute(FrameMode::Draw, number);
         if self.is_overridden(number, setup) {
             self.recompute_current(setup);
         }
@@ -350,6 +350,12 @@ impl RewindBuffer {
     pub fn recompute_current(&mut self, setup: &FrameSetup) {
         let request = &self.entry(self.cursor).request;
         self.current = setup.compute(FrameMode::Draw, request, &self.states_before);
+    }
+
+    /// Shows the current frame again, with all its hatching laid.
+    pub fn complete_current(&mut self) {
+        let setup = self.entry(self.cursor).setup.clone();
+        self.recompute_current(&setup);
     }
 
     /// Gives each of `frames` its reading.

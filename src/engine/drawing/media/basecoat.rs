@@ -29,6 +29,10 @@ impl PatchPaint {
             coats: Vec::new(),
         }
     }
+
+    pub fn invisible() -> Self {
+        Self::without_coats(Color([0.0; 4]))
+    }
 }
 
 /// One basecoat on one patch, with its kind of shading resolved to a colour and a glaze.

@@ -16,22 +16,28 @@ pub struct Beam {
     /// The lines in the beam's plane that bound it at the start, the end and the near plane. Each
     /// gives a value `line · (x, y, 1)`, which is positive inside.
     sides: [DVec3; 3],
-    /// Planes in scene space that enclose the beam, with a margin.
-    enclosure: [DVec4; 5],
+}
+
+/// Planes in scene space that have a whole beam on their positive side.
+pub struct BeamEnclosure([DVec4; 5]);
+
+impl BeamEnclosure {
+    pub fn in_scene(&self) -> [Vec4; 5] {
+        self.0.map(|plane| plane.as_vec4())
+    }
+
+    pub fn in_mesh(&self, scene_from_mesh: DAffine3) -> [Vec4; 5] {
+        let plane_to_mesh = DMat4::from(scene_from_mesh).transpose();
+        self.0.map(|plane| (plane_to_mesh * plane).as_vec4())
+    }
 }
 
 impl Beam {
     /// The beam from the segment between `ends` to the homogeneous `eye`. `None` if the segment
     /// points straight at the eye.
     ///
-    /// The ray from each end meets the near plane at the y given in `reaches`. A triangle within
-    /// `margin` of the beam is not culled.
-    pub fn new(
-        [start, end]: [DVec3; 2],
-        eye: DVec4,
-        reaches: [f64; 2],
-        margin: f64,
-    ) -> Option<Self> {
+    /// The ray from each end meets the near plane at the y given in `reaches`.
+    pub fn new([start, end]: [DVec3; 2], eye: DVec4, reaches: [f64; 2]) -> Option<Self> {
         /// Keeps the near plane in front of a perspective eye, whatever the rounding.
         const MAX_REACH: f64 = 1.0 - 1e-6;
         let along = end - start;
@@ -47,35 +53,24 @@ impl Beam {
         let near_end = DVec3::new(1.0 - eye.w * end_reach, end_reach, 1.0);
         let end_side = DVec3::new(-1.0, -eye.w, 1.0);
         let sides = [DVec3::X, end_side, near_end.cross(near_start)];
-
-        let plane_to_scene = DMat4::from(beam_from_scene).transpose();
-        let enclosure = [
-            DVec4::Z,
-            DVec4::NEG_Z,
-            DVec4::X,
-            DVec4::Y,
-            DVec4::new(-1.0, -eye.w, 0.0, 1.0),
-        ];
-        let enclosure =
-            enclosure.map(|plane| normalized(plane_to_scene * plane) + margin * DVec4::W);
         Some(Self {
             beam_from_scene,
             eye_w: eye.w,
             sides,
-            enclosure,
         })
     }
 
-    /// Planes that have the whole beam on their positive side, in scene space.
-    pub fn enclosure(&self) -> [Vec4; 5] {
-        self.enclosure.map(|plane| plane.as_vec4())
-    }
-
-    /// The same planes in the space of a mesh.
-    pub fn enclosure_in(&self, scene_from_mesh: DAffine3) -> [Vec4; 5] {
-        let plane_to_mesh = DMat4::from(scene_from_mesh).transpose();
-        self.enclosure
-            .map(|plane| (plane_to_mesh * plane).as_vec4())
+    /// The planes around all that is within `margin` of the beam.
+    pub fn enclosure(&self, margin: f64) -> BeamEnclosure {
+        let plane_to_scene = DMat4::from(self.beam_from_scene).transpose();
+        let planes = [
+            DVec4::Z,
+            DVec4::NEG_Z,
+            DVec4::X,
+            DVec4::Y,
+            DVec4::new(-1.0, -self.eye_w, 0.0, 1.0),
+        ];
+        BeamEnclosure(planes.map(|plane| normalized(plane_to_scene * plane) + margin * DVec4::W))
     }
 
     /// The span of the segment that a triangle covers in the picture, whether from in front or from

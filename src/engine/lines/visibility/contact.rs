@@ -13,8 +13,6 @@ use crate::engine::mesh::{Face, HalfEdge, Topology};
 const RELATIVE_TOLERANCE: f64 = 1e-4;
 /// Surfaces that are farther apart than this on screen, in points, never touch.
 pub const MAX_TOUCH_POINTS: f64 = 0.1;
-/// The rounding error of a position in single precision, as a fraction of its coordinates.
-pub const ROUNDING: f64 = 3e-7;
 /// Faces continue one surface if the cosine between their normals is above this.
 const SEAM_COSINE: f64 = 0.9995;
 

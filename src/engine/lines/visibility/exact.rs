@@ -2,21 +2,25 @@
 //!
 //! Nothing is sampled, so the thinnest railing hides what is behind it. The same search finds the
 //! edges of other parts that run along the segment, so that a shared edge is drawn once.
+//!
+//! The triangles come from the BVHs, or else they are the few that the `binned` test leaves open.
 
 use std::cell::OnceCell;
 
 use glam::{DAffine3, DVec3, DVec4, Vec3};
 
-use super::beam::Beam;
-use super::contact::{self, AdjacentFaces, MAX_TOUCH_POINTS, Placement, ROUNDING, Triangle};
+use super::beam::{Beam, BeamEnclosure};
+use super::binned::{BinnedTester, Undecided};
+use super::contact::{self, AdjacentFaces, MAX_TOUCH_POINTS, Placement, Triangle};
 use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::lines::intervals::{self, Interval, Intervals};
-use crate::engine::mesh::{EdgeKind, Face, HalfEdge, PlacedSurfaces};
+use crate::engine::mesh::{EdgeKind, Face, HalfEdge, PlacedSurfaces, ROUNDING};
+use crate::engine::occlusion::Occlusion;
 use crate::engine::scene::{Occluders, PosedMesh};
 
 /// A line that is sunk this far into a surface, in points, is still drawn if its own faces rise
 /// out of that surface. It stands for the line where the two meet.
-const MAX_SUNK_POINTS: f64 = 0.75;
+pub const MAX_SUNK_POINTS: f64 = 0.75;
 /// A triangle that only touches a segment hides it if it reaches this far to both sides, in points.
 /// One that merely ends there is a neighbour.
 const MIN_STRADDLE_POINTS: f64 = 0.1;
@@ -59,6 +63,7 @@ pub struct ExactTester<'a> {
     scene_from_mesh: DAffine3,
     /// The centre of projection in scene space, in homogeneous coordinates.
     eye: DVec4,
+    binned: Option<BinnedTester<'a>>,
 }
 
 impl<'a> ExactTester<'a> {
@@ -69,6 +74,16 @@ impl<'a> ExactTester<'a> {
             view,
             scene_from_mesh: occluders.objects[object].scene_from_mesh.as_daffine3(),
             eye: eye.centre_of_projection().as_dvec4(),
+            binned: None,
+        }
+    }
+
+    /// Makes the tester take its triangles from the view's bins, if it has any.
+    pub fn with_occlusion(self, occlusion: &'a Occlusion) -> Self {
+        let faces = occlusion.faces.as_ref().filter(|faces| faces.has_bins());
+        Self {
+            binned: faces.map(|faces| BinnedTester::new(faces, self.object, self.own())),
+            ..self
         }
     }
 
@@ -91,19 +106,26 @@ impl<'a> ExactTester<'a> {
         rules: ExactRules,
     ) -> Intervals {
         let mut visible = Intervals::single([0.0, 1.0]);
+        // The bins lack the faces that a see-through object hides.
+        let undecided = match &self.binned {
+            Some(binned) if rules.blockers != Blockers::SolidObjects => {
+                let undecided = binned.remove_hidden(ends, face, rules, &mut visible);
+                if undecided.is_empty() || visible.is_empty() {
+                    return visible;
+                }
+                Some(undecided)
+            }
+            _ => None,
+        };
         let Some(test) = SegmentTest::new(self, ends, face, rules) else {
             return visible;
         };
         let mut contacts = Contacts::default();
-        // An object hides most of its own lines, so it is searched first.
-        let is_all_hidden = test.search(self.object, &mut visible, &mut contacts)
-            || self
-                .occluders
-                .bvh
-                .any_near_region(&test.beam.enclosure(), &mut |object| {
-                    object != self.object && test.search(object, &mut visible, &mut contacts)
-                });
-        if !is_all_hidden && !contacts.stands_for_other_line {
+        match undecided {
+            Some(undecided) => test.decide(&undecided, &mut visible, &mut contacts),
+            None => test.search_scene(&mut visible, &mut contacts),
+        }
+        if !contacts.stands_for_other_line {
             for span in contacts.touched_from_behind {
                 visible.remove(span);
             }
@@ -126,8 +148,8 @@ struct SegmentTest<'a> {
     tester: &'a ExactTester<'a>,
     rules: ExactRules,
     face: Option<Face>,
-    /// The middle of the segment, in the mesh's space.
-    middle: Vec3,
+    /// The ends in the mesh's space.
+    mesh_ends: [Vec3; 2],
     /// The ends in scene space.
     ends: [DVec3; 2],
     /// The length of one point on screen at each end.
@@ -137,6 +159,7 @@ struct SegmentTest<'a> {
     /// No triangle that is farther than this from the beam touches the segment.
     margin: f64,
     beam: Beam,
+    enclosure: OnceCell<BeamEnclosure>,
     adjacent: OnceCell<Option<AdjacentFaces>>,
 }
 
@@ -145,6 +168,7 @@ struct Blocker<'a> {
     index: usize,
     posed: &'a PosedMesh,
     scene_from_mesh: DAffine3,
+    beam_from_mesh: DAffine3,
 }
 
 impl<'a> SegmentTest<'a> {
@@ -168,12 +192,13 @@ impl<'a> SegmentTest<'a> {
             tester,
             rules,
             face,
-            middle: mesh_ends[0].midpoint(mesh_ends[1]),
+            mesh_ends,
             ends,
             point_sizes,
             magnitude,
             margin,
-            beam: Beam::new(ends, tester.eye, reaches, margin)?,
+            beam: Beam::new(ends, tester.eye, reaches)?,
+            enclosure: OnceCell::new(),
             adjacent: OnceCell::new(),
         })
     }
@@ -183,7 +208,7 @@ impl<'a> SegmentTest<'a> {
         let find = || {
             let face = self.face.filter(|_| self.rules.is_on_faces)?;
             let topology = &self.tester.own().mesh.topology;
-            let edge = topology.nearest_edge(face, self.middle);
+            let edge = topology.edge_along(face, self.mesh_ends);
             Some(AdjacentFaces::new(
                 topology,
                 edge,
@@ -199,6 +224,52 @@ impl<'a> SegmentTest<'a> {
 
     fn least_point_size(&self) -> f64 {
         self.point_sizes[0].min(self.point_sizes[1])
+    }
+
+    fn enclosure(&self) -> &BeamEnclosure {
+        self.enclosure
+            .get_or_init(|| self.beam.enclosure(self.margin))
+    }
+
+    fn blocker(&self, index: usize) -> Blocker<'a> {
+        let posed = &self.tester.occluders.objects[index];
+        let scene_from_mesh = posed.scene_from_mesh.as_daffine3();
+        Blocker {
+            index,
+            posed,
+            scene_from_mesh,
+            beam_from_mesh: self.beam.beam_from_scene * scene_from_mesh,
+        }
+    }
+
+    /// Removes from `visible` what any object hides.
+    fn search_scene(&self, visible: &mut Intervals, contacts: &mut Contacts) {
+        let own = self.tester.object;
+        // An object hides most of its own lines, so it is searched first.
+        if self.search(own, visible, contacts) {
+            return;
+        }
+        let mut search_other = |object| object != own && self.search(object, visible, contacts);
+        let objects = &self.tester.occluders.bvh;
+        objects.any_near_region(&self.enclosure().in_scene(), &mut search_other);
+    }
+
+    /// Removes from `visible` what the faces and the objects hide that the binned test left open.
+    fn decide(&self, undecided: &[Undecided], visible: &mut Intervals, contacts: &mut Contacts) {
+        for of_object in undecided.chunk_by(|a, b| a.object == b.object) {
+            let blocker = self.blocker(of_object[0].object);
+            for item in of_object {
+                match item.face {
+                    Some(face) => self.test_face(&blocker, face, visible, contacts),
+                    None => {
+                        self.search(item.object, visible, contacts);
+                    }
+                }
+                if visible.is_empty() {
+                    return;
+                }
+            }
+        }
     }
 
     /// Removes from `visible` what one object hides. Returns whether nothing is left.
@@ -229,34 +300,27 @@ impl<'a> SegmentTest<'a> {
             own => own == Some(face) || twin_face == Some(face),
         };
 
-        let scene_from_mesh = posed.scene_from_mesh.as_daffine3();
-        let blocker = Blocker {
-            index,
-            posed,
-            scene_from_mesh,
-        };
-        let beam_from_mesh = self.beam.beam_from_scene * scene_from_mesh;
-        let enclosure = self.beam.enclosure_in(scene_from_mesh);
+        let blocker = self.blocker(index);
+        let enclosure = self.enclosure().in_mesh(blocker.scene_from_mesh);
         mesh.bvh.any_near_region(&enclosure, &mut |face| {
             if is_own && is_own_face(face) {
                 return false;
             }
-            let corners = mesh.topology.triangle(face);
-            let in_beam = corners.map(|corner| beam_from_mesh.transform_point3(corner.as_dvec3()));
-            self.test_face(&blocker, face, in_beam, visible, contacts);
+            self.test_face(&blocker, face, visible, contacts);
             visible.is_empty()
         })
     }
 
-    /// Removes from `visible` what one face hides or draws. `in_beam` are its corners in beam space.
+    /// Removes from `visible` what one face hides or draws.
     fn test_face(
         &self,
         blocker: &Blocker,
         face: Face,
-        in_beam: [DVec3; 3],
         visible: &mut Intervals,
         contacts: &mut Contacts,
     ) {
+        let corners = blocker.posed.mesh.topology.triangle(face);
+        let in_beam = corners.map(|it| blocker.beam_from_mesh.transform_point3(it.as_dvec3()));
         // Most faces in the leaves that the beam meets lie well to one side of it.
         let [a, b, c] = in_beam;
         if a.z.min(b.z).min(c.z) > self.margin || a.z.max(b.z).max(c.z) < -self.margin {

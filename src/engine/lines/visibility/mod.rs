@@ -5,6 +5,7 @@
 //! so the exact test leaves out its own surface, and `rays` test it against that surface instead.
 
 mod beam;
+mod binned;
 mod contact;
 mod exact;
 mod rays;
@@ -20,6 +21,7 @@ use super::join::Piece;
 use super::path::{Path, PathPoint};
 use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::mesh::{MeshPrimitive, OccluderCache};
+use crate::engine::occlusion::{Occlusion, SeenFaces};
 use crate::engine::scene::{Occluders, PosedMesh};
 use exact::{Blockers, ExactRules, ExactTester};
 use rays::RAY_SPACING;
@@ -46,6 +48,9 @@ pub struct VisibilityTester<'a> {
     exact: ExactTester<'a>,
     sharing: Sharing,
     id_image: Option<&'a IdImage>,
+    occlusion: Option<&'a Occlusion>,
+    /// The object's faces that the eye may see.
+    pub seen_faces: SeenFaces<'a>,
 }
 
 impl<'a> VisibilityTester<'a> {
@@ -58,6 +63,21 @@ impl<'a> VisibilityTester<'a> {
             exact: ExactTester::new(occluders, object, eye, view),
             sharing: Sharing::Never,
             id_image: None,
+            occlusion: None,
+            seen_faces: SeenFaces::ALL,
+        }
+    }
+
+    /// Makes the tester use what is known of the view, which is quicker than searching the scene.
+    pub fn with_occlusion(self, occlusion: Option<&'a Occlusion>) -> Self {
+        match occlusion {
+            Some(occlusion) => Self {
+                exact: self.exact.with_occlusion(occlusion),
+                occlusion: Some(occlusion),
+                seen_faces: occlusion.seen_faces(self.object),
+                ..self
+            },
+            None => self,
         }
     }
 
@@ -70,8 +90,28 @@ impl<'a> VisibilityTester<'a> {
         Self { sharing, ..self }
     }
 
+    /// A quick test, which finds most of the segments that are hidden from end to end.
+    pub fn is_clearly_hidden(&self, [start, end]: [Vec3; 2]) -> bool {
+        let start = self.view.project(start);
+        let end = self.view.project(end);
+        start.depth.min(end.depth) > 0.0
+            && self
+                .occlusion
+                .is_some_and(|it| it.hides_segment(start, end, 0.0))
+    }
+
     pub fn visible_pieces(&self, curve: &MeshCurve, cache: &OccluderCache) -> Vec<Piece> {
         let mut pieces = Vec::new();
+        self.add_visible_pieces(curve, cache, &mut pieces);
+        pieces
+    }
+
+    pub fn add_visible_pieces(
+        &self,
+        curve: &MeshCurve,
+        cache: &OccluderCache,
+        pieces: &mut Vec<Piece>,
+    ) {
         self.visit_in_view(curve, |curve| {
             let unblocked = self.unblocked_spans(curve, self.sharing);
             curve.visit_parts(&unblocked, |part, is_cut| {
@@ -93,7 +133,6 @@ impl<'a> VisibilityTester<'a> {
                 }
             });
         });
-        pieces
     }
 
     /// The pieces of a curve that only see-through objects hide (Kalnins §4.4.6).
@@ -242,7 +281,8 @@ impl<'a> VisibilityTester<'a> {
             } else {
                 self.chord_end(curve, from)
             };
-            if rules.blockers == Blockers::All && self.is_short_and_hidden(curve, from) {
+            let tries_one_ray = rules.blockers == Blockers::All && !self.seen_faces.are_known();
+            if tries_one_ray && self.is_short_and_hidden(curve, from) {
                 from = to;
                 continue;
             }

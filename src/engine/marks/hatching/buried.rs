@@ -3,11 +3,12 @@
 //! A mark floats a few points towards the eye, to clear the bumps of its own surface. That must not
 //! lift it through anything else.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use super::HatchJob;
 use crate::engine::camera::ObjectView;
 use crate::engine::mesh::Face;
+use crate::engine::occlusion::{BinnedItem, ViewTriangle};
 
 /// The ray is this many times as long as the bias, which is measured along the view's axis only.
 const RAY_LENGTH_PER_BIAS: f32 = 1.5;
@@ -29,18 +30,17 @@ pub fn is_buried(job: &HatchJob, view: &ObjectView, position: Vec3, face: Face, 
         .transform_vector3(view.vector_to_eye(position));
     let step = RAY_LENGTH_PER_BIAS * bias * to_eye.normalize_or_zero();
 
+    let is_own_component =
+        |object: usize, hit: Face| object == job.object && components.are_connected(hit, face);
     let is_hit = &mut |index: usize| {
-        let is_own = index == job.object;
-        if is_own && !has_other_components {
+        if index == job.object && !has_other_components {
             return false;
         }
         let other = &job.occluders.objects[index];
         let mesh_from_scene = other.scene_from_mesh.inverse();
         let direction = mesh_from_scene.transform_vector3(step);
         let covers = |hit: Face, t: f32| {
-            t > FLUSH_FRACTION
-                && !(is_own && components.are_connected(hit, face))
-                && other.hides(hit, direction)
+            t > FLUSH_FRACTION && !is_own_component(index, hit) && other.hides(hit, direction)
         };
         other.mesh.any_hit(
             mesh_from_scene.transform_point3(start),
@@ -49,7 +49,40 @@ pub fn is_buried(job: &HatchJob, view: &ObjectView, position: Vec3, face: Face, 
             covers,
         )
     };
-    job.occluders
-        .bvh
-        .any_near_segment([start, start + step], is_hit)
+    let Some(faces) = job.occlusion.faces.as_ref().filter(|it| it.has_bins()) else {
+        return job
+            .occluders
+            .bvh
+            .any_near_segment([start, start + step], is_hit);
+    };
+
+    let to_view = |position: Vec3| {
+        faces
+            .space
+            .view_from_scene
+            .transform_point3(position.as_dvec3())
+            .as_vec3a()
+    };
+    let at_mark = to_view(start);
+    let at_lifted = to_view(start + step);
+    let on_grid = faces.space.project(at_mark).truncate();
+    let is_between = |triangle: &ViewTriangle, rounding: f32| {
+        let distances = triangle.distances(at_mark);
+        let depth = distances.w;
+        let approach = depth - triangle.distances(at_lifted).w;
+        let least_depth = Vec4::ZERO.with_w(rounding.max(FLUSH_FRACTION * approach));
+        distances.cmpge(least_depth).all() & (depth < approach)
+    };
+    faces.any_over_segment(
+        [on_grid; 2],
+        0.0,
+        at_mark.z,
+        is_between,
+        |candidate| match candidate {
+            BinnedItem::Object(index) => is_hit(index),
+            BinnedItem::Triangle {
+                object, triangle, ..
+            } => !is_own_component(object, triangle.face),
+        },
+    )
 }

@@ -1,41 +1,41 @@
 //! Finds the tiles that a view needs of one object, and how dense each must be.
 //!
-//! The surface is divided until each piece is smaller than a cell: the mesh into chunks of faces, a
-//! chunk into smaller ones and then its triangles, and a triangle into halves. A piece is dropped as soon as it is out of
-//! view, hidden, or at a distance where the generation does not show. Each piece is followed both
-//! at rest, where the cells are, and in its pose, where the eye sees it.
+//! The surface is divided until each piece is smaller than a cell: the mesh into runs of faces, a
+//! run into shorter ones and then its triangles, and a triangle into halves. A piece is dropped as
+//! soon as it is out of view, hidden, or at a distance where the generation does not show. Each
+//! piece is followed both at rest, where the cells are, and in its pose, where the eye sees it.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use glam::{Affine3A, Mat3, Vec3, Vec4Swizzles};
 
 use super::layout::{Handover, HatchLayout, SAMPLE_STEP_PT, TileCell, TileKey, generation_scale};
-use super::occlusion::DepthPyramid;
 use super::shading::{SpacingLimit, grazing_factor};
 use super::{HatchCache, HatchJob, stipple};
-use crate::engine::camera::{MIN_NEAR, ObjectView};
+use crate::engine::camera::{Eye, MIN_NEAR, ObjectView};
 use crate::engine::look::Lay;
 use crate::engine::marks::lod::{GROWTH_START, MAX_HALVINGS};
-use crate::engine::mesh::{Face, Mesh};
+use crate::engine::mesh::{Face, Mesh, SmoothRegions};
 use crate::engine::scene::{PosedMesh, max_scale_factor};
 
-const FACES_PER_CHUNK: usize = 256;
-/// A chunk that is too large is divided into this many.
-const CHUNK_PARTS: usize = 8;
+const FACES_PER_RUN: usize = 256;
+/// A run that is too large is divided into this many.
+const RUN_PARTS: usize = 8;
 /// No generation is laid out for a larger radius on screen, in points. An `f32` could not place its
 /// strokes.
 const MAX_RADIUS_PT: f32 = (1 << 28) as f32;
 /// A piece is small enough once it spans this fraction of a cell.
 const PIECE_CELLS: f32 = 0.75;
+/// The same for rows on a mesh that does not deform. A cell that is demanded in vain then costs
+/// little, since each of its regions is looked at again before anything is laid.
+const ROW_PIECE_CELLS: f32 = 1.5;
 /// Rows double at most this many times within a generation. Only a spacing that shrinks over time
 /// needs more than two.
-const MAX_DOUBLINGS: f32 = 4.0;
-/// A face is flat if its corners' normals have at least this cosine with its own.
-const FLAT_COSINE: f32 = 0.9999;
+const MAX_DOUBLINGS: i8 = 4;
 
 /// A run of faces. A mesh's faces are in a spatial order, so they lie close together.
-pub struct FaceChunk {
+pub struct FaceRun {
     faces: Range<usize>,
     /// The corners of the bounding box at rest.
     bounds: [Vec3; 2],
@@ -44,12 +44,12 @@ pub struct FaceChunk {
     projected_areas: Vec3,
 }
 
-impl FaceChunk {
+impl FaceRun {
     pub fn all_of(rest: &Mesh) -> Vec<Self> {
-        Self::covering(rest, 0..rest.topology.corners.len(), FACES_PER_CHUNK).collect()
+        Self::covering(rest, 0..rest.topology.corners.len(), FACES_PER_RUN).collect()
     }
 
-    /// Divides a range of faces into chunks of `size` faces.
+    /// Divides a range of faces into runs of `size` faces.
     fn covering(rest: &Mesh, range: Range<usize>, size: usize) -> impl Iterator<Item = Self> {
         let end = range.end;
         range.step_by(size).map(move |first| {
@@ -58,23 +58,82 @@ impl FaceChunk {
                 .clone()
                 .map(|face| rest.topology.triangle(Face(face as u32)));
             Self {
-                bounds: bounds_of_faces(rest, faces.clone()),
+                bounds: rest.topology.bounds_of_faces(faces.clone()),
                 projected_areas: triangles.map(projected_areas).sum(),
                 faces,
             }
         })
     }
 
-    /// The corners of a box in the scene that holds the chunk in a pose.
+    /// The corners of a box in the scene that holds the run in a pose.
     fn bounds_in_scene(&self, posed: &PosedMesh) -> [Vec3; 2] {
-        let [low, high] = if posed.mesh.is_deformed() {
-            bounds_of_faces(&posed.mesh, self.faces.clone())
+        if posed.mesh.is_deformed() {
+            box_in_scene(
+                posed,
+                posed.mesh.topology.bounds_of_faces(self.faces.clone()),
+            )
         } else {
-            self.bounds
-        };
-        let centre = posed.scene_from_mesh.transform_point3(low.midpoint(high));
-        let half_size = Mat3::from(posed.scene_from_mesh.matrix3).abs() * (high - low) / 2.0;
-        [centre - half_size, centre + half_size]
+            box_in_scene(posed, self.bounds)
+        }
+    }
+}
+
+/// The corners of a box in the scene that holds a box in the mesh.
+#[inline]
+pub fn box_in_scene(posed: &PosedMesh, [low, high]: [Vec3; 2]) -> [Vec3; 2] {
+    let centre = posed.scene_from_mesh.transform_point3(low.midpoint(high));
+    let half_size = Mat3::from(posed.scene_from_mesh.matrix3).abs() * (high - low) / 2.0;
+    [centre - half_size, centre + half_size]
+}
+
+/// The magnification at each of two depths, where one point of a generation is `scene_per_point` long.
+#[inline]
+pub fn magnifications(eye: &Eye, scene_per_point: f32, [near, far]: [f32; 2]) -> [f32; 2] {
+    let at = |depth: f32| scene_per_point / eye.point_size(depth.max(MIN_NEAR));
+    [at(near), at(far)]
+}
+
+/// How many times rows or streamlines must be doubled for a relative spacing.
+#[inline]
+pub fn doublings_for(spacing: f32) -> i8 {
+    let mut doublings = MAX_DOUBLINGS;
+    let mut next_limit = GROWTH_START * (1 << (MAX_DOUBLINGS - 1)) as f32;
+    while spacing <= next_limit && doublings > -(MAX_HALVINGS as i8) {
+        doublings -= 1;
+        next_limit /= 2.0;
+    }
+    doublings
+}
+
+/// The smooth regions of an object that have a face which may be seen.
+pub struct SeenRegions<'a> {
+    regions: &'a SmoothRegions,
+    /// For each region. It is empty if all may be seen.
+    is_seen: Vec<bool>,
+}
+
+impl<'a> SeenRegions<'a> {
+    pub fn new(job: &HatchJob<'a>) -> Self {
+        let regions = job.posed.mesh.smooth_regions();
+        let mut is_seen = Vec::new();
+        if regions.regions.len() > 1
+            && let Some(faces) = job.occlusion.seen_faces(job.object).list()
+        {
+            is_seen = vec![false; regions.regions.len()];
+            for face in faces {
+                is_seen[regions.index_of(face)] = true;
+            }
+        }
+        Self { regions, is_seen }
+    }
+
+    #[inline]
+    pub fn contains(&self, region: usize) -> bool {
+        self.is_seen.get(region) != Some(&false)
+    }
+
+    fn has_face(&self, face: usize) -> bool {
+        self.contains(self.regions.index_of(Face(face as u32)))
     }
 }
 
@@ -82,36 +141,30 @@ fn projected_areas([a, b, c]: [Vec3; 3]) -> Vec3 {
     (b - a).cross(c - a).abs() / 2.0
 }
 
-fn bounds_of(points: impl IntoIterator<Item = Vec3>) -> [Vec3; 2] {
+pub fn bounds_of(points: impl IntoIterator<Item = Vec3>) -> [Vec3; 2] {
     let grow = |[low, high]: [Vec3; 2], point: Vec3| [low.min(point), high.max(point)];
     points.into_iter().fold([Vec3::MAX, Vec3::MIN], grow)
 }
 
-fn bounds_of_faces(mesh: &Mesh, faces: Range<usize>) -> [Vec3; 2] {
-    bounds_of(faces.flat_map(|face| mesh.topology.triangle(Face(face as u32))))
-}
-
 /// What a view needs of one cell.
 #[derive(Clone, Copy, Default)]
-struct CellDemand {
-    /// The greatest magnification in the cell.
-    magnification: f32,
+pub struct CellDemand {
     /// The greatest magnification along the cell's strokes, which lead out of it.
-    stroke_magnification: f32,
+    pub stroke_magnification: f32,
     /// The greatest [`grazing_factor`] along them.
-    grazing: f32,
+    pub grazing: f32,
 }
 
 /// What a view needs of one object.
 #[derive(Default)]
 pub struct Demand {
-    cells: BTreeMap<TileCell, CellDemand>,
+    cells: HashMap<TileCell, CellDemand>,
     /// About how many stroke vertices it takes to hatch what may be seen.
     pub vertex_estimate: f32,
 }
 
 impl Demand {
-    pub fn find(job: &HatchJob, cache: &HatchCache, occlusion: &DepthPyramid) -> Self {
+    pub fn find(job: &HatchJob, cache: &HatchCache, seen: &SeenRegions) -> Self {
         let mut demand = Self::default();
         let posed = job.posed;
         let view = job.eye.object_view(Affine3A::IDENTITY);
@@ -123,23 +176,28 @@ impl Demand {
         let depths = [depth - posed.radius(), depth + posed.radius()];
 
         let layout = cache.layout();
-        let chunks = cache.chunks(posed.mesh.rest());
+        let runs = cache.mesh_data.runs(posed.mesh.rest());
         let scene_per_point = job.scene_per_point();
-        let chunk_bounds: Vec<[Vec3; 2]> = chunks
-            .iter()
-            .map(|chunk| chunk.bounds_in_scene(posed))
-            .collect();
-        let object_bounds = bounds_of(chunk_bounds.iter().flatten().copied());
-        if chunks.is_empty() || occlusion.hides_box(object_bounds, job.ink_reach()) {
+        let run_bounds: Vec<[Vec3; 2]> =
+            runs.iter().map(|run| run.bounds_in_scene(posed)).collect();
+        let object_bounds = bounds_of(run_bounds.iter().flatten().copied());
+        if runs.is_empty() || job.occlusion.hides_box(object_bounds, job.ink_reach()) {
             return demand;
         }
+        let has_lazy_cells = layout.lay == Lay::Rows && !posed.mesh.is_deformed();
+        let piece_cells = if has_lazy_cells {
+            ROW_PIECE_CELLS
+        } else {
+            PIECE_CELLS
+        };
         for generation in generations(job, layout, depths) {
             let point_extent = layout.point_extent(generation);
             let mut search = CellSearch {
                 job,
+                seen,
+                piece_cells,
                 view: &view,
                 center_view: &center_view,
-                occlusion,
                 object_bounds,
                 object_depths: depths,
                 generation,
@@ -147,45 +205,47 @@ impl Demand {
                 scene_per_point: scene_per_point / generation_scale(generation),
                 points_per_area: point_extent / point_extent.element_product(),
                 reach: layout.reach(),
-                max_magnification: Handover::of(layout.lay).max_magnification(),
+                max_magnification: Handover::of(layout.lay).max_magnification,
                 demand: &mut demand,
             };
             // A mesh at rest lies within 1 of its origin.
             if search.cell_size.min_element() > 2.01 {
-                search.add_whole_mesh(chunks);
+                search.add_whole_mesh(runs);
                 continue;
             }
-            for (chunk, &bounds) in chunks.iter().zip(&chunk_bounds) {
-                search.add_chunk(chunk, bounds);
+            for (run, &bounds) in runs.iter().zip(&run_bounds) {
+                search.add_run(run, bounds);
             }
         }
         demand
     }
 
-    /// The tiles that meet the demand, in order. `affordable` is the fraction of the wanted strokes
-    /// that the budget allows.
-    pub fn tile_keys(&self, job: &HatchJob, affordable: f32) -> Vec<TileKey> {
-        let limit = SpacingLimit::new(job, affordable);
+    /// The cells in order, each with what is needed of it.
+    pub fn cells(&self) -> Vec<(TileCell, CellDemand)> {
+        let mut cells: Vec<_> = self
+            .cells
+            .iter()
+            .map(|(&cell, &demand)| (cell, demand))
+            .collect();
+        cells.sort_unstable_by_key(|&(cell, _)| cell);
+        cells
+    }
+
+    /// The tiles of streamlines or dots that meet the demand, in order.
+    pub fn tile_keys(&self, job: &HatchJob, limit: SpacingLimit) -> Vec<TileKey> {
+        let cells = self.cells();
         let mut keys = Vec::new();
         for layer in 0..job.layer_count() {
-            for (&cell, demand) in &self.cells {
+            for &(cell, demand) in &cells {
                 let spacing = limit.at(demand.stroke_magnification);
                 let doublings = match job.hatching.lay {
-                    Lay::Dots => stipple::doublings(job, spacing, demand.grazing),
-                    Lay::Rows | Lay::Curvature => (spacing * demand.grazing / GROWTH_START)
-                        .log2()
-                        .clamp(-(MAX_HALVINGS as f32), MAX_DOUBLINGS),
-                };
-                // Only rows can be sampled anew and stay where they are.
-                let fineness = match job.hatching.lay {
-                    Lay::Rows => demand.magnification.log2().clamp(-1.0, 1.0),
-                    Lay::Curvature | Lay::Dots => 0.0,
+                    Lay::Dots => stipple::doublings(job, spacing, demand.grazing).ceil() as i8,
+                    Lay::Rows | Lay::Curvature => doublings_for(spacing * demand.grazing),
                 };
                 keys.push(TileKey {
                     layer,
                     cell,
-                    doublings: doublings.ceil() as i8,
-                    fineness: fineness.round() as i8,
+                    doublings,
                 });
             }
         }
@@ -210,7 +270,7 @@ fn generations(job: &HatchJob, layout: &HatchLayout, depths: [f32; 2]) -> Range<
     let min_depth = eye.near_depth().max(MIN_NEAR);
     let [largest, smallest] = depths.map(|it| scene_per_point / eye.point_size(it.max(min_depth)));
     let opening_radius = max_scale_factor(job.opening.view_from_mesh);
-    let slack = Handover::of(layout.lay).max_magnification();
+    let slack = Handover::of(layout.lay).max_magnification;
     let first = (smallest / slack).log(4.0).ceil();
     let last = (largest * slack)
         .min(MAX_RADIUS_PT / opening_radius)
@@ -225,10 +285,12 @@ fn generations(job: &HatchJob, layout: &HatchLayout, depths: [f32; 2]) -> Range<
 /// Finds the cells of one generation.
 struct CellSearch<'a> {
     job: &'a HatchJob<'a>,
+    seen: &'a SeenRegions<'a>,
+    /// A piece is small enough once it spans this many cells.
+    piece_cells: f32,
     /// The two views are for positions in the scene.
     view: &'a ObjectView,
     center_view: &'a ObjectView,
-    occlusion: &'a DepthPyramid,
     /// The corners of the whole object's box, in the scene.
     object_bounds: [Vec3; 2],
     /// The least and the greatest depth of the whole object.
@@ -255,31 +317,36 @@ struct PieceInView {
 }
 
 impl CellSearch<'_> {
-    fn add_whole_mesh(&mut self, chunks: &[FaceChunk]) {
+    fn add_whole_mesh(&mut self, runs: &[FaceRun]) {
         if let Some(piece) = self.look_at(self.object_bounds, None) {
-            let areas = chunks.iter().map(|chunk| chunk.projected_areas).sum();
+            let areas = runs.iter().map(|run| run.projected_areas).sum();
             self.add_piece([Vec3::ZERO; 2], areas, piece);
         }
     }
 
-    fn add_chunk(&mut self, chunk: &FaceChunk, bounds_in_scene: [Vec3; 2]) {
+    fn add_run(&mut self, run: &FaceRun, bounds_in_scene: [Vec3; 2]) {
         let scene_from_mesh = self.job.posed.scene_from_mesh;
+        if !run.faces.clone().any(|face| self.seen.has_face(face)) {
+            return;
+        }
         let Some(piece) = self.look_at(bounds_in_scene, None) else {
             return;
         };
-        if self.is_small(chunk.bounds) {
-            self.add_piece(chunk.bounds, chunk.projected_areas, piece);
+        if self.is_small(run.bounds) {
+            self.add_piece(run.bounds, run.projected_areas, piece);
             return;
         }
         let mesh = &self.job.posed.mesh;
-        if chunk.faces.len() > CHUNK_PARTS {
-            let size = chunk.faces.len().div_ceil(CHUNK_PARTS);
-            for part in FaceChunk::covering(mesh.rest(), chunk.faces.clone(), size) {
-                self.add_chunk(&part, part.bounds_in_scene(self.job.posed));
+        if run.faces.len() > RUN_PARTS {
+            let size = run.faces.len().div_ceil(RUN_PARTS);
+            for part in FaceRun::covering(mesh.rest(), run.faces.clone(), size) {
+                self.add_run(&part, part.bounds_in_scene(self.job.posed));
             }
             return;
         }
-        for face in chunk.faces.clone().map(|face| Face(face as u32)) {
+        let seen = self.seen;
+        for face in run.faces.clone().filter(|&face| seen.has_face(face)) {
+            let face = Face(face as u32);
             let corners = mesh.topology.triangle(face);
             let in_scene = corners.map(|corner| scene_from_mesh.transform_point3(corner));
             let at_rest = mesh.rest().topology.triangle(face);
@@ -294,13 +361,15 @@ impl CellSearch<'_> {
         }
     }
 
-    /// The unit normal in the scene of a face that is shaded flat.
+    /// The unit normal in the scene of a face that is in a flat region.
     fn flat_normal(&self, face: Face) -> Option<Vec3> {
-        let mesh = &self.job.posed.mesh;
-        let normal = mesh.topology.normal(face).try_normalize()?;
-        let agrees = |corner| mesh.smoothed_normal(corner).dot(normal) >= FLAT_COSINE;
-        let is_flat = face.edges().into_iter().all(agrees);
-        is_flat.then(|| (self.job.posed.scene_from_normal() * normal).normalize_or_zero())
+        let posed = self.job.posed;
+        let smooth = posed.mesh.smooth_regions();
+        if posed.mesh.is_deformed() {
+            return None;
+        }
+        let normal = smooth.regions[smooth.index_of(face)].flat_normal?;
+        (posed.scene_from_normal() * normal).try_normalize()
     }
 
     fn add_triangle(&mut self, at_rest: [Vec3; 3], in_scene: [Vec3; 3], flat_normal: Option<Vec3>) {
@@ -329,7 +398,7 @@ impl CellSearch<'_> {
     }
 
     fn is_small(&self, [low, high]: [Vec3; 2]) -> bool {
-        (high - low).cmple(PIECE_CELLS * self.cell_size).all()
+        (high - low).cmple(self.piece_cells * self.cell_size).all()
     }
 
     /// How the view sees the piece within a box of the scene, or `None` if none of its strokes
@@ -360,6 +429,7 @@ impl CellSearch<'_> {
             (high + reach).min(object_high),
         ];
         if self
+            .job
             .occlusion
             .hides_box(stroke_bounds, self.job.ink_reach())
         {
@@ -375,12 +445,11 @@ impl CellSearch<'_> {
         });
         Some(PieceInView {
             demand: CellDemand {
-                magnification: magnification(depth - radius),
                 stroke_magnification: largest.min(self.max_magnification),
                 grazing,
             },
             is_seen: self.view.may_see(centre, radius)
-                && !self.occlusion.hides_box([low, high], 0.0),
+                && !self.job.occlusion.hides_box([low, high], 0.0),
             typical_magnification: magnification(depth),
         })
     }
@@ -419,7 +488,6 @@ impl CellSearch<'_> {
 
 impl CellDemand {
     fn include(&mut self, other: Self) {
-        self.magnification = self.magnification.max(other.magnification);
         self.stroke_magnification = self.stroke_magnification.max(other.stroke_magnification);
         self.grazing = self.grazing.max(other.grazing);
     }

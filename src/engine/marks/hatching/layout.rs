@@ -37,6 +37,8 @@ const STREAMLINE_CELL_PT: f32 = 1400.0;
 #[derive(Clone, PartialEq)]
 pub struct HatchLayout {
     pub mesh_id: u64,
+    /// Whether the strokes must bend with the mesh, even where they are straight at rest.
+    pub is_deformed: bool,
     opening_from_mesh: Mat3,
     pub lay: Lay,
     /// The direction of the first layer's strokes.
@@ -52,7 +54,7 @@ pub struct HatchLayout {
 }
 
 /// One cell of one generation.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TileCell {
     pub generation: i32,
     /// The cell (0, 0, 0) is centred on the mesh, so that a small mesh needs no other.
@@ -67,8 +69,6 @@ pub struct TileKey {
     /// How many times the strokes or the dots are doubled, from the layout's spacing. A tile has
     /// all the strokes that it has with fewer doublings, in the same places.
     pub doublings: i8,
-    /// How many times the vertices along a row are doubled: −1, 0 or 1.
-    pub fineness: i8,
 }
 
 /// The strokes or the dots of one [`TileKey`].
@@ -81,9 +81,16 @@ pub struct Tile {
     pub area: f32,
 }
 
+/// Sets the exponent's bits, which is much quicker than `powi`.
+#[inline]
+pub fn power_of_two(exponent: i32) -> f32 {
+    let biased = exponent.clamp(f32::MIN_EXP, f32::MAX_EXP - 1) + f32::MAX_EXP - 1;
+    f32::from_bits((biased as u32) << (f32::MANTISSA_DIGITS - 1))
+}
+
 /// How many times as large as the opening view the view of a generation is.
 pub fn generation_scale(generation: i32) -> f32 {
-    4_f32.powi(generation)
+    power_of_two(2 * generation)
 }
 
 /// How the generations of one kind of layout hand over to each other.
@@ -93,6 +100,8 @@ pub struct Handover {
     fade: f32,
     /// Each row hands over sooner or later by up to this much, in the same unit.
     pub spread: f32,
+    /// A generation shows nothing above this magnification, or below its inverse.
+    pub max_magnification: f32,
 }
 
 impl Handover {
@@ -100,21 +109,18 @@ impl Handover {
         match lay {
             // Both generations have the same rows. Each row changes its strokes quickly and at its
             // own time, so that few are drawn twice at once.
-            Lay::Rows => Self {
-                fade: 0.14,
-                spread: 0.24,
-            },
+            Lay::Rows => Self::new(0.14, 0.24),
             // The two generations are unrelated, and each is only even as a whole.
-            Lay::Curvature | Lay::Dots => Self {
-                fade: 0.3,
-                spread: 0.0,
-            },
+            Lay::Curvature | Lay::Dots => Self::new(0.3, 0.0),
         }
     }
 
-    /// A generation shows nothing above this magnification, or below its inverse.
-    pub fn max_magnification(self) -> f32 {
-        2.0 * (self.spread + self.fade / 2.0).exp()
+    fn new(fade: f32, spread: f32) -> Self {
+        Self {
+            fade,
+            spread,
+            max_magnification: 2.0 * (spread + fade / 2.0).exp(),
+        }
     }
 
     /// A generation's part of the ink, from 0 to 1. The parts of all generations add up to 1.
@@ -133,6 +139,7 @@ impl HatchLayout {
         let length = hatching.length.min(MAX_LENGTH_PT);
         Self {
             mesh_id: job.posed.mesh.id,
+            is_deformed: job.posed.mesh.is_deformed(),
             opening_from_mesh: job.opening.view_from_mesh,
             lay: hatching.lay,
             angle_degrees: hatching.angle,
@@ -142,6 +149,13 @@ impl HatchLayout {
             length,
             overlap: job.brush_taper.min(length / 3.0),
         }
+    }
+
+    /// Whether the tiles of `other` cover the same cells with the same kind of mark.
+    pub fn has_cells_of(&self, other: &Self) -> bool {
+        self.mesh_id == other.mesh_id
+            && self.lay == other.lay
+            && self.opening_from_mesh == other.opening_from_mesh
     }
 
     /// Takes a vector of the mesh to points in the view that a generation is laid out for.
@@ -198,7 +212,7 @@ impl TileKey {
 
     /// The rank of the last strokes that the tile has.
     pub fn lowest_rank(&self) -> f32 {
-        2_f32.powi(-i32::from(self.doublings))
+        power_of_two(-i32::from(self.doublings))
     }
 }
 

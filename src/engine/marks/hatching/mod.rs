@@ -3,9 +3,11 @@
 //! Strokes are laid on the mesh at rest: as parallel [`rows`], as [`streamlines`], or as the dots
 //! of [`stipple`]. They are laid on demand, one *tile* at a time. Each frame takes three steps:
 //!
-//! 1. [`demand`] finds the tiles that are in view and that [`occlusion`] does not hide, and how
+//! 1. [`demand`] finds the tiles that are in view and that other objects do not hide, and how
 //!    dense each must be.
 //! 2. The tiles that the [`cache`] lacks are laid. A tile depends only on its [`layout`] and its key.
+//!    Rows are laid even more sparingly, by [`row_cell`], and the others by [`tiles`]. A live frame
+//!    keeps to a [`pace`], and leaves the rest to later frames.
 //! 3. [`shading`] sets the strokes' widths from the light and from their spacing on screen.
 //!
 //! The work and the memory therefore follow the area that surfaces have on screen, whatever their
@@ -13,15 +15,19 @@
 
 mod buried;
 mod cache;
+mod cell_pieces;
 mod covered;
 mod demand;
 mod direction_field;
 mod layout;
-mod occlusion;
+mod pace;
+mod resample;
+mod row_cell;
 mod rows;
 mod shading;
 mod stipple;
 mod streamlines;
+mod tiles;
 
 use std::sync::Arc;
 
@@ -32,12 +38,16 @@ use super::MarkPoint;
 use crate::engine::camera::Eye;
 use crate::engine::lighting::{Lighting, UnlitPatches};
 use crate::engine::look::{Hatching, Lay};
+use crate::engine::occlusion::Occlusion;
 use crate::engine::scene::{DecalsOn, Occluders, OpeningView, PosedMesh, max_scale_factor};
 pub use cache::HatchCache;
-use demand::Demand;
-use layout::{HatchLayout, Tile, TileKey};
-use occlusion::DepthPyramid;
+use demand::{Demand, SeenRegions};
+use layout::HatchLayout;
+pub use pace::Pace;
+use pace::WorkAllowance;
+use row_cell::{CellRequest, RowCell};
 use shading::{HatchShader, TileShader};
+use tiles::{CachedTileKey, TileSlot};
 
 /// The most stroke vertices that one view should show, summed over all its objects, with the hidden
 /// surfaces that were not culled. It covers a page about 80 times at the default spacing. Past it,
@@ -50,6 +60,8 @@ pub struct HatchJob<'a> {
     /// All objects, and this one's index among them.
     pub occluders: &'a Occluders,
     pub object: usize,
+    /// What `eye` can see.
+    pub occlusion: &'a Occlusion,
     /// The view that the strokes are laid out for.
     pub opening: OpeningView,
     pub eye: &'a Eye,
@@ -73,6 +85,8 @@ pub struct HatchJob<'a> {
     pub brush_reach: f32,
     /// The length of the brush's taper, in points.
     pub brush_taper: f32,
+    /// The longest step on screen from one point of a stroke to the next that suits the brush.
+    pub brush_step: f32,
     /// The tiles that were laid for earlier frames.
     pub cache: HatchCache,
 }
@@ -117,72 +131,110 @@ pub struct HatchResult {
 }
 
 /// Hatches all the objects of one view, within one budget. The jobs must share their eye.
-pub fn hatch(jobs: &[HatchJob]) -> Vec<HatchResult> {
-    let Some(first) = jobs.first() else {
-        return Vec::new();
-    };
-    let occlusion = &DepthPyramid::new(first.eye, &first.occluders.objects);
-    // A mesh computes these on first use. Otherwise each of the parallel tasks below would do so.
+pub fn hatch(jobs: &[HatchJob], pace: Pace) -> Vec<HatchResult> {
+    // A mesh computes these on first use. Otherwise each of the parallel tasks below would do so,
+    // and might wait for other threads while it holds the lock on a piece of a cell.
     for job in jobs {
         job.posed.mesh.smoothed_normals();
-        if job.hatching.lay == Lay::Curvature && job.north.is_none() {
+        job.posed.mesh.smooth_regions();
+    }
+    let plans: Vec<HatchPlan> = jobs
+        .par_iter()
+        .map(|job| HatchPlan::new(job, pace))
+        .collect();
+    for HatchPlan { job, pace, .. } in &plans {
+        if *pace == Pace::AtOnce && job.hatching.lay == Lay::Curvature && job.north.is_none() {
             job.posed.mesh.rest().curvatures();
         }
     }
-    let plan = |job: &HatchJob| {
-        let cache = job.cache.for_layout(HatchLayout::new(job));
-        let demand = Demand::find(job, &cache, occlusion);
-        (cache, demand)
-    };
-    let plans: Vec<(HatchCache, Demand)> = jobs.par_iter().map(plan).collect();
-
-    let wanted: f32 = plans.iter().map(|(_, demand)| demand.vertex_estimate).sum();
+    let wanted: f32 = plans.iter().map(|plan| plan.demand.vertex_estimate).sum();
     let affordable = (VERTEX_BUDGET / wanted).min(1.0);
-    jobs.par_iter()
-        .zip(plans)
-        .map(|(job, (cache, demand))| hatch_object(job, cache, &demand, occlusion, affordable))
+    let allowance = WorkAllowance::for_vertices(wanted.min(VERTEX_BUDGET));
+    plans
+        .into_par_iter()
+        .map(|plan| plan.run(affordable, &allowance))
         .collect()
 }
 
-/// Lays and shades the tiles of one job. `affordable` is the fraction of the wanted strokes that
-/// the budget allows.
-fn hatch_object(
-    job: &HatchJob,
+/// What a view needs of one job.
+struct HatchPlan<'a> {
+    job: &'a HatchJob<'a>,
     cache: HatchCache,
-    demand: &Demand,
-    occlusion: &DepthPyramid,
-    affordable: f32,
-) -> HatchResult {
-    let keys = demand.tile_keys(job, affordable);
-    if keys.is_empty() {
-        return HatchResult {
-            batches: Vec::new(),
-            cache: cache.with_tiles_in_use(Vec::new()),
-        };
-    }
-    let layout = cache.layout();
-    let rest = job.posed.mesh.rest();
-    let lay = |key: &TileKey| match layout.lay {
-        Lay::Rows => rows::lay(rest, layout, key),
-        Lay::Curvature => streamlines::lay(rest, layout, key, cache.direction_field(rest)),
-        Lay::Dots => stipple::lay(rest, layout, key),
-    };
-    let tiles: Vec<(TileKey, Arc<Tile>)> = keys
-        .into_par_iter()
-        .map(|key| (key, cache.tile(&key).unwrap_or_else(|| lay(&key).into())))
-        .collect();
+    seen: SeenRegions<'a>,
+    demand: Demand,
+    pace: Pace,
+}
 
-    let shader = HatchShader::new(job, occlusion, affordable);
-    let shade = |(key, tile): &(TileKey, Arc<Tile>)| {
-        let shader = TileShader::new(&shader, key);
-        match layout.lay {
-            Lay::Dots => stipple::shade(&shader, tile),
-            Lay::Rows | Lay::Curvature => shader.shade_strokes(tile),
+impl<'a> HatchPlan<'a> {
+    fn new(job: &'a HatchJob<'a>, pace: Pace) -> Self {
+        let cache = job.cache.for_next_view(HatchLayout::new(job));
+        let seen = SeenRegions::new(job);
+        Self {
+            job,
+            demand: Demand::find(job, &cache, &seen),
+            pace: if cache.is_animated {
+                Pace::AtOnce
+            } else {
+                pace
+            },
+            cache,
+            seen,
         }
-    };
-    let batches = tiles.par_iter().flat_map_iter(shade);
-    HatchResult {
-        batches: batches.filter(|marks| !marks.is_empty()).collect(),
-        cache: cache.with_tiles_in_use(tiles),
+    }
+
+    /// Lays and shades the strokes. `affordable` is the fraction of the wanted strokes that the
+    /// budget allows.
+    fn run(mut self, affordable: f32, allowance: &WorkAllowance) -> HatchResult {
+        let shader = HatchShader::new(self.job, affordable);
+        let mut batches = match self.job.hatching.lay {
+            Lay::Rows if self.pace == Pace::Gradual => self.rows(&shader, allowance),
+            Lay::Rows => self.rows(&shader, &WorkAllowance::unlimited()),
+            Lay::Curvature | Lay::Dots => self.tiles(&shader),
+        };
+        batches.retain(|marks| !marks.is_empty());
+        HatchResult {
+            batches,
+            cache: self.cache,
+        }
+    }
+
+    fn rows(&mut self, shader: &HatchShader, allowance: &WorkAllowance) -> Vec<Vec<MarkPoint>> {
+        let layout = self.cache.layout();
+        let rest = self.job.posed.mesh.rest();
+        let hatch_cell = |(cell, demand)| {
+            let known = self.cache.row_cells.get(&cell);
+            let rows = known.unwrap_or_else(|| RowCell::new(rest, layout, cell, allowance).into());
+            let request = CellRequest {
+                shader,
+                layout,
+                cell,
+                demand,
+                allowance,
+            };
+            let marks = rows.marks(&request, &self.seen);
+            ((cell, rows), marks)
+        };
+        let (cells, batches) = self.demand.cells().into_par_iter().map(hatch_cell).unzip();
+        self.cache.row_cells.record_view(cells);
+        batches
+    }
+
+    /// Streamlines or dots.
+    fn tiles(&mut self, shader: &HatchShader) -> Vec<Vec<MarkPoint>> {
+        let job = self.job;
+        let keys = self.demand.tile_keys(job, shader.limit);
+        let shown = tiles::provide(&mut self.cache, &job.posed.mesh, &keys, self.pace);
+        let shade = |(key, slot): &(CachedTileKey, Arc<TileSlot>)| {
+            let shader = TileShader::new(shader, &key.tile);
+            match slot.get() {
+                Some(tile) if job.hatching.lay == Lay::Dots => stipple::shade(&shader, tile),
+                Some(tile) => shader.shade_in_batches(tile),
+                None => Vec::new(),
+            }
+        };
+        shown.par_iter().flat_map_iter(shade).collect()
     }
 }
+
+#[cfg(test)]
+mod pace_tests;

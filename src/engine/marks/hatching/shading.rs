@@ -1,11 +1,15 @@
 //! Sets the width of every vertex of a hatching stroke, each frame, from the light and from the
 //! spacing of the rows on screen.
 
-use glam::{FloatExt, Mat3};
+use std::ops::Range;
+
+use glam::{FloatExt, Mat3A, Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
 
+use super::cell_pieces::NormalRange;
+use super::demand::magnifications;
 use super::layout::{Handover, Tile, TileKey, generation_scale};
-use super::occlusion::DepthPyramid;
+use super::resample::{self, ResampledStroke, StrokeLength};
 use super::{HatchJob, buried, covered};
 use crate::base::random;
 use crate::engine::camera::{ObjectView, Projected};
@@ -28,6 +32,8 @@ const STREAMLINE_STRETCH: f32 = 1.1;
 /// Where the cosine of the view is below this, strokes are only laid as densely as foreshortening
 /// leaves most of them. A floor would otherwise need as many near the horizon as at one's feet.
 const GRAZING_COSINE: f32 = 0.08;
+/// Where there are shadows, no segment is longer than this, in points, so that their edges are sharp.
+const MAX_SHADOWED_STEP_PT: f32 = 7.0;
 const STROKES_PER_BATCH: usize = 128;
 
 /// The factor on the density of what is laid, where the view has this cosine with the normal.
@@ -86,29 +92,49 @@ pub struct HatchShader<'a> {
     pub view: ObjectView,
     /// The centre eye's view, in stereo.
     center_view: Option<ObjectView>,
-    occlusion: &'a DepthPyramid,
-    scene_from_normal: Mat3,
+    /// The centre eye's centre of projection in the scene, in homogeneous coordinates.
+    center_in_scene: Vec4,
+    scene_from_normal: Mat3A,
     /// How many times as far apart two unit normals can be in the scene as in the mesh.
     normal_stretch: f32,
     /// The mesh's radius at rest, in the scene.
     rest_radius: f32,
     /// Whether back faces can be seen, and so are hatched.
     is_two_sided: bool,
+    /// The longest step on screen from one vertex of a stroke to the next, in points.
+    max_step: f32,
+    /// See [`HatchJob::scene_per_point`].
+    pub scene_per_point: f32,
+    /// The most by which perspective stretches what is at the edge of the view.
+    pub max_stretch: f32,
     pub limit: SpacingLimit,
     pub handover: Handover,
 }
 
 impl<'a> HatchShader<'a> {
-    pub fn new(job: &'a HatchJob<'a>, occlusion: &'a DepthPyramid, affordable: f32) -> Self {
+    pub fn new(job: &'a HatchJob<'a>, affordable: f32) -> Self {
         let scene_from_normal = job.posed.scene_from_normal();
         let scene_from_mesh = job.posed.scene_from_mesh;
         let is_stereo = job.center_eye.position() != job.eye.position();
+        let has_shadows = job
+            .lighting
+            .separate_lights
+            .iter()
+            .any(|it| it.casts_shadows);
+        let shadow_step = if has_shadows {
+            MAX_SHADOWED_STEP_PT
+        } else {
+            f32::MAX
+        };
         Self {
             job,
+            max_step: job.brush_step.min(shadow_step),
+            scene_per_point: job.scene_per_point(),
+            max_stretch: job.center_eye.corner_secant(),
             view: job.eye.object_view(scene_from_mesh),
             center_view: is_stereo.then(|| job.center_eye.object_view(scene_from_mesh)),
-            occlusion,
-            scene_from_normal,
+            center_in_scene: job.center_eye.centre_of_projection(),
+            scene_from_normal: scene_from_normal.into(),
             normal_stretch: max_scale_factor(scene_from_normal)
                 * max_scale_factor(scene_from_normal.inverse()),
             rest_radius: job.posed.rest_radius(),
@@ -122,6 +148,116 @@ impl<'a> HatchShader<'a> {
         self.center_view.as_ref().unwrap_or(&self.view)
     }
 
+    /// The unit normal of a smooth region, if it is flat in this pose.
+    #[inline]
+    pub fn flat_normal_of(&self, region: usize) -> Option<Vec3> {
+        let mesh = &self.job.posed.mesh;
+        if mesh.is_deformed() {
+            return None;
+        }
+        mesh.smooth_regions().regions[region].flat_normal
+    }
+
+    /// How many layers can show on a flat region, given one of its faces and its normal.
+    pub fn layers_on_plane(&self, face: Face, normal: Vec3) -> u8 {
+        let job = self.job;
+        let [corner, ..] = job.posed.mesh.topology.triangle(face);
+        let tone = self.tone(&StrokeVertex::without_direction(corner, normal), face);
+        match tone {
+            None => 0,
+            // Shadows and point lights vary across a plane.
+            Some(_) if !job.lighting.separate_lights.is_empty() => job.layer_count(),
+            Some(tone) => job.layer_count().min(tone.coverage.ceil() as u8),
+        }
+    }
+
+    /// How many layers can show in a box of the mesh at rest, where the surface has these normals.
+    pub fn layers_in_box(&self, [low, high]: [Vec3; 2], normals: NormalRange) -> u8 {
+        let layer_count = self.job.layer_count();
+        if self.job.posed.mesh.is_deformed() {
+            return layer_count;
+        }
+        let coverage = self.max_coverage(low.midpoint(high), low.distance(high) / 2.0, normals);
+        layer_count.min(coverage.ceil() as u8)
+    }
+
+    /// An upper bound on the first layer's [`HatchTone::coverage`] within `radius` of a position in the
+    /// mesh, where the surface has these normals.
+    #[inline]
+    fn max_coverage(&self, position: Vec3, radius: f32, normals: NormalRange) -> f32 {
+        let to_eye = self.view.vector_to_eye(position);
+        let towards_eye = normals.axis.dot(to_eye);
+        let slack = normals.spread * to_eye.length() + self.view.eye.w * radius;
+        let faces_away = towards_eye < -slack;
+        if faces_away && !self.is_two_sided {
+            return HatchTone::BLANK.coverage;
+        }
+        let lighting = self.job.lighting;
+        if !lighting.separate_lights.is_empty() {
+            return self.job.darkest_tone();
+        }
+        let normal =
+            Vec3::from((self.scene_from_normal * normals.axis.to_vec3a()).normalize_or_zero());
+        let mut direct = lighting.direction.dot(normal);
+        if self.is_two_sided && towards_eye < slack {
+            direct = if faces_away { -direct } else { -direct.abs() };
+        }
+        let variation = lighting.direction.length() * normals.spread * self.normal_stretch;
+        self.layers_for(lighting.ambient + direct - variation)
+    }
+
+    /// The least and the greatest depth in a box of the mesh, for the centre eye.
+    #[inline]
+    pub fn depths_of_box(&self, [low, high]: [Vec3; 2]) -> [f32; 2] {
+        let view = self.center_view();
+        let depth = view.project(low.midpoint(high)).depth;
+        if view.bends_lines() {
+            let radius = self.rest_radius * low.distance(high) / 2.0;
+            return [depth.abs() - radius, depth.abs() + radius];
+        }
+        let reach = view.depth_gradient().abs().dot(high - low) / 2.0;
+        [depth - reach, depth + reach]
+    }
+
+    /// The layers that a brightness calls for.
+    #[inline]
+    fn layers_for(&self, brightness: f32) -> f32 {
+        let hatching = self.job.hatching;
+        let darkness = ((hatching.highlight - brightness) / TONAL_RANGE).min(1.0);
+        hatching.tone.unwrap_or(hatching.layers * darkness)
+    }
+
+    /// The tone of the first layer at a vertex. It is `None` on faces that are culled or outside the
+    /// hatched patches.
+    #[inline]
+    fn tone(&self, vertex: &StrokeVertex, face: Face) -> Option<HatchTone> {
+        let job = self.job;
+        let is_front = vertex.normal.dot(self.view.vector_to_eye(vertex.position)) > 0.0;
+        if !(is_front || self.is_two_sided) || !self.is_hatched(face, is_front) {
+            return None;
+        }
+        let side = if is_front { 1.0 } else { -1.0 };
+        let normal = side * (self.scene_from_normal * vertex.normal.to_vec3a()).normalize_or_zero();
+        let position = job
+            .posed
+            .scene_from_mesh
+            .transform_point3a(vertex.position.into());
+        let brightness = job.lighting.brightness(position.into(), normal.into());
+        let brightness = job.unlit.lift(brightness, &job.posed.mesh, face);
+        Some(HatchTone {
+            coverage: self.layers_for(brightness),
+            brightness,
+            facing: self.facing(position, normal),
+        })
+    }
+
+    /// See [`HatchTone::facing`]. The position and the unit normal are in the scene.
+    #[inline]
+    fn facing(&self, position: Vec3A, normal: Vec3A) -> f32 {
+        let to_eye = Vec3A::from_vec4(self.center_in_scene) - self.center_in_scene.w * position;
+        normal.dot(to_eye).abs() / to_eye.length().max(f32::MIN_POSITIVE)
+    }
+
     /// Whether a decal covers a vertex.
     pub fn is_covered(&self, vertex: &StrokeVertex, face: Face) -> bool {
         let decals = self.job.decals;
@@ -129,9 +265,15 @@ impl<'a> HatchShader<'a> {
     }
 
     /// Whether the front of a face, or else its back, gets this hatching.
+    #[inline]
     fn is_hatched(&self, face: Face, is_front: bool) -> bool {
-        let sides = self.job.posed.hiding_sides(face);
-        if !sides.is_some_and(|sides| sides.includes(is_front)) {
+        let posed = self.job.posed;
+        let hides = || {
+            posed
+                .hiding_sides(face)
+                .is_some_and(|sides| sides.includes(is_front))
+        };
+        if !posed.materials.are_all_solid() && !hides() {
             return false;
         }
         let Some(mask) = self.job.patches else {
@@ -150,7 +292,9 @@ fn spacing_on_screen(view: &ObjectView, vertices: &[StrokeVertex], i: usize) -> 
     if at.depth <= 0.0 {
         return f32::INFINITY;
     }
-    let neighbours = neighbour_indices(i, vertices.len()).map(project);
+    let [before, after] = neighbour_indices(i, vertices.len());
+    let neighbour = |j: usize| if j == i { at } else { project(j) };
+    let neighbours = [neighbour(before), neighbour(after)];
     Slant::measure(view, &vertices[i], at, neighbours).across_pt
 }
 
@@ -178,7 +322,9 @@ pub struct TileShader<'a> {
 
 /// Buffers that the strokes of one batch share, with an entry for each vertex of a stroke.
 #[derive(Default)]
-struct ShadingScratch {
+pub struct ShadingScratch {
+    deformed: Vec<StrokeVertex>,
+    stroke: ResampledStroke,
     tones: Vec<HatchTone>,
     projected: Vec<Projected>,
 }
@@ -188,47 +334,74 @@ impl<'a> TileShader<'a> {
         Self {
             object,
             key,
-            scene_per_point: object.job.scene_per_point() / generation_scale(key.cell.generation),
+            scene_per_point: object.scene_per_point / generation_scale(key.cell.generation),
             max_spacing: lod::GROWTH_START / key.lowest_rank(),
         }
     }
 
     /// The marks of the tile's strokes, in batches.
-    pub fn shade_strokes(&self, tile: &Tile) -> Vec<Vec<MarkPoint>> {
+    pub fn shade_in_batches(&self, tile: &Tile) -> Vec<Vec<MarkPoint>> {
+        let count = tile.strokes.strokes.len();
+        let shade_batch = |first: usize| {
+            let mut marks = Vec::new();
+            let strokes = first..count.min(first + STROKES_PER_BATCH);
+            self.shade(tile, strokes, &mut ShadingScratch::default(), &mut marks);
+            marks
+        };
+        let firsts = (0..count).into_par_iter().step_by(STROKES_PER_BATCH);
+        firsts.map(shade_batch).collect()
+    }
+
+    /// Adds the marks of some of the tile's strokes, given by their indices.
+    pub fn shade(
+        &self,
+        tile: &Tile,
+        strokes: Range<usize>,
+        scratch: &mut ShadingScratch,
+        marks: &mut Vec<MarkPoint>,
+    ) {
         let mesh = &self.object.job.posed.mesh;
         let set = &tile.strokes;
         let anchors = set.anchors(mesh);
-        let shade_batch = |(batch, strokes): (usize, &[SurfaceStroke])| {
-            let mut marks = Vec::new();
-            let mut scratch = ShadingScratch::default();
-            let mut deformed = Vec::new();
-            for (index, stroke) in (batch * STROKES_PER_BATCH..).zip(strokes) {
-                let range = stroke.vertices.clone();
-                let faces = &set.faces[range.clone()];
-                let (vertices, radius) = match anchors {
-                    Some(anchors) => {
-                        deformed.clear();
-                        deformed.extend(anchors[range].iter().map(|anchor| anchor.on(mesh)));
-                        (&deformed[..], bounding_radius(&deformed))
-                    }
-                    None => (&set.vertices[range], stroke.bounding_radius),
-                };
-                let handover = tile.handovers.get(index).copied().unwrap_or(1.0);
-                let middle = &vertices[vertices.len() / 2];
-                // What is known of a stroke's normals holds only for the mesh at rest.
-                let is_at_rest = anchors.is_none();
-                if !(is_at_rest && self.is_blank(stroke, middle))
-                    && self.may_show(stroke, handover, middle, radius)
-                    && !(is_at_rest && self.is_crowded_out(stroke, vertices))
-                    && self.prepare(vertices, faces, &mut scratch)
-                {
-                    self.shade_stroke(stroke, handover, vertices, faces, &scratch, &mut marks);
+        for index in strokes {
+            let stroke = &set.strokes[index];
+            let range = stroke.vertices.clone();
+            let faces = &set.faces[range.clone()];
+            let (vertices, radius) = match anchors {
+                Some(anchors) => {
+                    let deformed = &mut scratch.deformed;
+                    deformed.clear();
+                    deformed.extend(anchors[range].iter().map(|anchor| anchor.on(mesh)));
+                    (&deformed[..], bounding_radius(deformed))
                 }
+                None => (&set.vertices[range], stroke.bounding_radius),
+            };
+            let handover = tile.handovers.get(index).copied().unwrap_or(1.0);
+            let middle = &vertices[vertices.len() / 2];
+            // What is known of a stroke's normals holds only for the mesh at rest. A straight stroke
+            // is on a flat region, whose tone has been tested as a whole.
+            let has_curved_cone = anchors.is_none() && vertices.len() > 2;
+            if has_curved_cone && self.is_blank(stroke, middle) {
+                continue;
             }
-            marks
-        };
-        let batches = set.strokes.par_chunks(STROKES_PER_BATCH);
-        batches.enumerate().map(shade_batch).collect()
+            if !self.may_show(stroke, handover, middle, radius) {
+                continue;
+            }
+            let Some(length) = self.length_if_seen(stroke, vertices, anchors.is_none()) else {
+                continue;
+            };
+            // A pose may bend a stroke by any angle.
+            let angle = if anchors.is_none() {
+                2.0 * stroke.normal_spread
+            } else {
+                std::f32::consts::PI
+            };
+            let step = resample::step_fraction(length, angle, self.object.max_step);
+            scratch.stroke.fill(vertices, faces, step);
+            if self.prepare(stroke, scratch) {
+                self.shade_stroke(stroke, handover, scratch, marks);
+            }
+        }
     }
 
     /// Whether a stroke within `radius` of its vertex `middle` may be in view, and at a distance at
@@ -241,98 +414,123 @@ impl<'a> TileShader<'a> {
         radius: f32,
     ) -> bool {
         let object = self.object;
-        let depth = object.center_view().project(middle.position).depth.abs();
+        let job = object.job;
+        let at = object.center_view().project(middle.position);
+        let depth = at.depth.abs();
         let depth_radius = radius * object.rest_radius;
-        let [largest, smallest] = [-depth_radius, depth_radius].map(|offset| {
-            let depth = (depth + offset).max(f32::MIN_POSITIVE);
-            self.scene_per_point / object.job.center_eye.point_size(depth)
-        });
+        let depths = [depth - depth_radius, depth + depth_radius];
+        let [largest, smallest] = magnifications(job.center_eye, self.scene_per_point, depths);
         let nearest_to_1 = (smallest * handover).max(1.0).min(largest * handover);
-        object.handover.share(nearest_to_1) > 0.0
-            && 2.0 * stroke.rank * object.limit.at(largest) > lod::GROWTH_START
+
+        // Foreshortening only brings rows closer, so this is the most that they can be apart.
+        let mut spacing = object.limit.at(largest);
+        if !job.posed.mesh.is_deformed() && !object.view.bends_lines() && depths[0] > 0.0 {
+            let points_per_unit = largest / self.scene_per_point;
+            let stretch = job
+                .center_eye
+                .secant_near(at.screen, depth_radius * points_per_unit);
+            let spacing_pt = stroke.widest_across * object.rest_radius * points_per_unit * stretch;
+            spacing = spacing.min(spacing_pt / job.hatching.spacing);
+        }
+        (object.handover.share(nearest_to_1) > 0.0)
+            & (2.0 * stroke.rank * spacing > lod::GROWTH_START)
             && object.view.may_see(middle.position, radius)
-            && !object.occlusion.hides_sphere(
-                object.view.project(middle.position),
-                depth_radius,
-                object.job.ink_reach(),
-            )
     }
 
     /// Whether the cone of a stroke's normals shows that it all faces away, or is too brightly lit
     /// for its layer. `middle` is its middle vertex.
     fn is_blank(&self, stroke: &SurfaceStroke, middle: &StrokeVertex) -> bool {
-        let object = self.object;
-        let to_eye = object.view.vector_to_eye(middle.position);
-        let towards_eye = middle.normal.dot(to_eye);
-        let slack =
-            stroke.normal_spread * to_eye.length() + object.view.eye.w * stroke.bounding_radius;
-        if !object.is_two_sided && towards_eye < -slack {
-            return true;
-        }
-        let lighting = object.job.lighting;
-        if !lighting.separate_lights.is_empty() {
-            return false;
-        }
-        let normal = (object.scene_from_normal * middle.normal).normalize_or_zero();
-        let mut direct = lighting.direction.dot(normal);
-        if object.is_two_sided && towards_eye < slack {
-            direct = if towards_eye < -slack {
-                -direct
-            } else {
-                -direct.abs()
-            };
-        }
-        let variation = lighting.direction.length() * stroke.normal_spread * object.normal_stretch;
-        self.coverage(lighting.ambient + direct - variation) <= tone_threshold(stroke)
+        let normals = NormalRange {
+            axis: middle.normal,
+            spread: stroke.normal_spread,
+        };
+        let coverage = self
+            .object
+            .max_coverage(middle.position, stroke.bounding_radius, normals);
+        coverage - f32::from(self.key.layer) <= tone_threshold(stroke)
     }
 
-    /// Whether rows are so close on screen that a stroke's rank has no width anywhere along it. It
-    /// is only known of a stroke that is nearly straight, whose ends and middle tell all.
-    fn is_crowded_out(&self, stroke: &SurfaceStroke, vertices: &[StrokeVertex]) -> bool {
-        const MAX_NORMAL_SPREAD: f32 = 0.3;
-        /// Between those places the spacing may be wider by this much for each unit of spread.
-        const SLACK_PER_SPREAD: f32 = 0.7;
-        /// Shorter strokes are shaded as quickly as they are tested.
-        const MIN_VERTICES: usize = 5;
-        if stroke.normal_spread > MAX_NORMAL_SPREAD || vertices.len() < MIN_VERTICES {
-            return false;
-        }
-        let object = self.object;
-        let growth_start = lod::GROWTH_START * object.job.hatching.spacing / (2.0 * stroke.rank);
-        let limit_pt = growth_start / (1.0 + SLACK_PER_SPREAD * stroke.normal_spread);
-        let places = [vertices.len() / 2, 0, vertices.len() - 1];
-        places
-            .into_iter()
-            .all(|i| spacing_on_screen(object.center_view(), vertices, i) < limit_pt)
-    }
-
-    /// See [`HatchTone::coverage`].
-    fn coverage(&self, brightness: f32) -> f32 {
-        let hatching = self.object.job.hatching;
-        let darkness = ((hatching.highlight - brightness) / TONAL_RANGE).min(1.0);
-        let layers = hatching.tone.unwrap_or(hatching.layers * darkness);
-        layers - f32::from(self.key.layer)
-    }
-
-    /// Lights and projects a stroke. Returns false if it is blank throughout.
-    fn prepare(
+    /// About how long a stroke is. `None` if it is hidden, or if rows are so
+    /// close that its rank has no width anywhere along it.
+    #[inline]
+    fn length_if_seen(
         &self,
+        stroke: &SurfaceStroke,
         vertices: &[StrokeVertex],
-        faces: &[Face],
-        ShadingScratch { tones, projected }: &mut ShadingScratch,
-    ) -> bool {
-        let on_faces = vertices.iter().zip(faces);
+        is_at_rest: bool,
+    ) -> Option<StrokeLength> {
+        /// The two tests are made on the chord between a stroke's ends, so it must be nearly straight.
+        const MAX_NORMAL_SPREAD: f32 = 0.3;
+        /// Between the ends the spacing may be wider by this much for each unit of spread.
+        const SLACK_PER_SPREAD: f32 = 1.0;
+        let object = self.object;
+        let job = object.job;
+        let last = vertices.len() - 1;
+        let start = object.view.project(vertices[0].position);
+        let end = object.view.project(vertices[last].position);
+        if start.depth.min(end.depth) <= job.eye.near_depth() {
+            return Some(StrokeLength {
+                on_screen: f32::MAX,
+                in_space: f32::MAX,
+            });
+        }
+        let point_size = start.point_size.min(end.point_size);
+        let mut length = StrokeLength {
+            on_screen: start.screen.distance(end.screen),
+            in_space: 2.0 * stroke.bounding_radius * object.rest_radius / point_size,
+        };
+        let mut padding = job.brush_reach + job.hatching.jitter * job.hatching.spacing;
+        let mut nearest = [start, end];
+        if last > 1 {
+            let middle = object.view.project(vertices[last / 2].position);
+            length.on_screen =
+                start.screen.distance(middle.screen) + middle.screen.distance(end.screen);
+            // The stroke may bow away from its chord, in any direction.
+            let chord = vertices[last].position - vertices[0].position;
+            let offset = vertices[last / 2].position - vertices[0].position;
+            let bow = (offset - chord * (last / 2) as f32 / last as f32).length()
+                + stroke.normal_spread * chord.length() / 4.0;
+            let bow = bow * object.rest_radius;
+            padding += bow / point_size;
+            nearest = nearest.map(|at| Projected {
+                depth: at.depth - bow,
+                ..at
+            });
+        }
+        if !is_at_rest || stroke.normal_spread > MAX_NORMAL_SPREAD {
+            return Some(length);
+        }
+
+        let growth_start = lod::GROWTH_START * job.hatching.spacing / (2.0 * stroke.rank);
+        let limit_pt = growth_start / (1.0 + SLACK_PER_SPREAD * stroke.normal_spread);
+        let is_crowded_at =
+            |i: usize| spacing_on_screen(object.center_view(), vertices, i) < limit_pt;
+        let is_crowded_out = is_crowded_at(0) && is_crowded_at(last);
+        let is_hidden = || job.occlusion.hides_segment(nearest[0], nearest[1], padding);
+        (!is_crowded_out && !is_hidden()).then_some(length)
+    }
+
+    /// Lights and projects a stroke that has been resampled. Returns false if it is blank throughout.
+    #[inline]
+    fn prepare(&self, stroke: &SurfaceStroke, scratch: &mut ShadingScratch) -> bool {
+        let ShadingScratch {
+            tones,
+            projected,
+            stroke: ResampledStroke {
+                vertices, faces, ..
+            },
+            ..
+        } = scratch;
+        let on_faces = vertices.iter().zip(&*faces);
         tones.clear();
         tones.extend(on_faces.map(|(vertex, &face)| self.tone(vertex, face)));
-        if tones.iter().all(|tone| tone.coverage <= 0.0) {
+        let threshold = tone_threshold(stroke);
+        if tones.iter().all(|tone| tone.coverage <= threshold) {
             return false;
         }
+        let view = &self.object.view;
         projected.clear();
-        projected.extend(
-            vertices
-                .iter()
-                .map(|it| self.object.view.project(it.position)),
-        );
+        projected.extend(vertices.iter().map(|it| view.project(it.position)));
         true
     }
 
@@ -341,11 +539,18 @@ impl<'a> TileShader<'a> {
         &self,
         stroke: &SurfaceStroke,
         handover: f32,
-        vertices: &[StrokeVertex],
-        faces: &[Face],
-        ShadingScratch { tones, projected }: &ShadingScratch,
+        scratch: &ShadingScratch,
         marks: &mut Vec<MarkPoint>,
     ) {
+        let ShadingScratch {
+            tones, projected, ..
+        } = scratch;
+        let ResampledStroke {
+            vertices,
+            faces,
+            fractions,
+        } = &scratch.stroke;
+        let pattern_length = stroke.step * (stroke.vertices.len() - 1) as f32;
         let object = self.object;
         let hatching = object.job.hatching;
         let jitter = |salt| random::signed(stroke.seed, salt) * hatching.jitter * hatching.spacing;
@@ -353,7 +558,7 @@ impl<'a> TileShader<'a> {
         let start_offset = jitter(2);
         let end_offset = jitter(3);
         let phase = MAX_PHASE_PT * random::unit(stroke.seed, 4);
-        let level = -stroke.rank.log2().min(0.0) as u8;
+        let level = (stroke.rank.recip() as u32).max(1).ilog2() as u8;
 
         // Only the first part of the stroke that is past the near plane is drawn.
         let near = object.job.eye.near_depth();
@@ -370,7 +575,8 @@ impl<'a> TileShader<'a> {
             let vertex = &vertices[i];
             let at = projected[i];
             let tone = tones[i];
-            let neighbours = neighbour_indices(i - first, count).map(|j| projected[first + j]);
+            let [before, after] = neighbour_indices(i - first, count);
+            let neighbours = [projected[first + before], projected[first + after]];
             let slant = Slant::measure(&object.view, vertex, at, neighbours);
             let spacing_pt = match &object.center_view {
                 Some(view) => spacing_on_screen(view, vertices, i),
@@ -387,13 +593,13 @@ impl<'a> TileShader<'a> {
                 Lay::Rows => share.sqrt(),
                 _ => streamline_widening(spacing) * share,
             };
-            let along = i as f32 / (vertices.len() - 1) as f32;
+            let along = fractions[i];
             marks.push(MarkPoint {
                 screen: at.screen,
                 depth: self.biased_depth(at, slant.tilt, magnification),
                 tilt: slant.tilt,
                 brightness: tone.brightness,
-                t: phase + stroke.step * i as f32,
+                t: phase + pattern_length * along,
                 offset: start_offset.lerp(end_offset, along),
                 weight: by_tone * by_detail * by_generation,
                 source_id: 0,
@@ -465,32 +671,14 @@ impl<'a> TileShader<'a> {
     }
 
     /// The tone at a vertex. It is blank on faces that are culled or outside the hatched patches.
+    #[inline]
     pub fn tone(&self, vertex: &StrokeVertex, face: Face) -> HatchTone {
-        let object = self.object;
-        let job = object.job;
-        let is_front = vertex
-            .normal
-            .dot(object.view.vector_to_eye(vertex.position))
-            > 0.0;
-        if !(is_front || object.is_two_sided) || !object.is_hatched(face, is_front) {
-            return HatchTone::BLANK;
-        }
-        let normal = if is_front {
-            vertex.normal
-        } else {
-            -vertex.normal
-        };
-        let normal = (object.scene_from_normal * normal).normalize_or_zero();
-        let position = job.posed.scene_from_mesh.transform_point3(vertex.position);
-        let brightness = job.lighting.brightness(position, normal);
-        let brightness = job.unlit.lift(brightness, &job.posed.mesh, face);
-
-        let to_eye = object.center_view().vector_to_eye(vertex.position);
-        let to_eye = job.posed.scene_from_mesh.transform_vector3(to_eye);
-        HatchTone {
-            coverage: self.coverage(brightness),
-            brightness,
-            facing: normal.dot(to_eye.normalize_or_zero()).abs(),
+        match self.object.tone(vertex, face) {
+            Some(tone) => HatchTone {
+                coverage: tone.coverage - f32::from(self.key.layer),
+                ..tone
+            },
+            None => HatchTone::BLANK,
         }
     }
 

@@ -69,7 +69,7 @@ pub fn lay(mesh: &Mesh, layout: &HatchLayout, key: &TileKey) -> Tile {
             dots.push_vertex(vertex, sample.face);
         }
     }
-    tile.strokes.shrink_to_fit();
+    tile.strokes.finish();
     tile
 }
 

@@ -64,7 +64,7 @@ pub fn lay(
             tracer.try_stroke(random::mix(pass_seed, attempt), rank, &mut grid, strokes);
         }
     }
-    strokes.shrink_to_fit();
+    strokes.finish();
     tile
 }
 

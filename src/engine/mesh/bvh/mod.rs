@@ -204,6 +204,7 @@ impl Bvh {
                 branches[index].set_box(lane, bounds);
             }
         }
+        branches.shrink_to_fit();
         branches
     }
 

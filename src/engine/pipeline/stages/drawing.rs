@@ -35,7 +35,7 @@ pub fn assemble(
         stocks: scene.stocks.clone(),
         lighting: scene.lighting.clone(),
         params,
-        surfaces: scene.objects.iter().map(|it| it.surface.clone()).collect(),
+        surfaces: scene.surfaces.clone(),
         decals: eye.decals.clone(),
         media: scene.media.clone(),
         strokes,

@@ -23,18 +23,21 @@ pub fn find(context: &FrameContext, scene: &PreparedScene, eye: &FrameEye) -> Ve
             eye,
             previous: context.previous,
             id_image: needs_id_image.then(|| IdImage::new(&eye.camera, &scene.occluders.objects)),
-            allows_stochastic: matches!(context.mode, FrameMode::Draw | FrameMode::Rehearse),
+            allows_stochastic: matches!(
+                context.mode,
+                FrameMode::Draw | FrameMode::Live | FrameMode::Rehearse
+            ),
         };
 
         // The hidden and the visible lines of one kind come from the same search.
         let mut jobs = Vec::new();
-        for (index, object) in scene.objects.iter().enumerate() {
+        for object in &scene.objects {
             for styles in object.lines.chunk_by(|a, b| a.kind == b.kind) {
-                jobs.push((index, styles));
+                jobs.push((object, styles));
             }
         }
         jobs.par_iter()
-            .flat_map_iter(|&(index, styles)| search.find_kind(index, styles))
+            .flat_map_iter(|&(object, styles)| search.find_kind(object, styles))
             .collect()
     })
 }
@@ -58,8 +61,12 @@ struct LineSearch<'a> {
 
 impl LineSearch<'_> {
     /// The paths for each of `styles`, which are the styles of one kind of line on one object.
-    fn find_kind(&self, index: usize, styles: &[LineStyle]) -> impl Iterator<Item = Vec<Path>> {
-        let object = &self.scene.objects[index];
+    fn find_kind(
+        &self,
+        object: &StyledObject,
+        styles: &[LineStyle],
+    ) -> impl Iterator<Item = Vec<Path>> {
+        let index = object.index;
         // The visible style comes last, and its settings win.
         let style = &styles[styles.len() - 1];
 
@@ -90,6 +97,7 @@ impl LineSearch<'_> {
             covered: &covered,
             seed_faces: seed_faces.as_deref(),
             id_image,
+            occlusion: Some(&self.eye.occlusion),
             ..LineQuery::plain(index, style.kind)
         };
 

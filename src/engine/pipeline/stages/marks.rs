@@ -11,6 +11,7 @@ use crate::engine::look::{Group, Hatching, LookNode};
 use crate::engine::marks::{
     self, HatchCache, HatchJob, HatchResult, MarkPoint, SketchJob, SpreadHatching,
 };
+use crate::engine::occlusion::Occlusion;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::state::MarksKey;
 use crate::engine::pipeline::style::{StyledObject, StyledSketch};
@@ -52,6 +53,7 @@ pub fn place<'a>(
         context,
         scene,
         eye: &eye.camera,
+        occlusion: &eye.occlusion,
         decals: &eye.decals,
     };
     let timers = context.timers();
@@ -60,9 +62,11 @@ pub fn place<'a>(
     let pens = styles.map(|style| style.pens.as_slice());
     let hatchings = batches.into_iter().zip(pens).collect();
     let mut sketches = Vec::new();
-    for (index, object) in scene.objects.iter().enumerate() {
+    for object in &scene.objects {
         for sketch in &object.sketches {
-            let spines = timers.sketches.time(|| placer.sketch(index, sketch, state));
+            let spines = timers
+                .sketches
+                .time(|| placer.sketch(object, sketch, state));
             sketches.push((spines, sketch.pens.as_slice()));
         }
     }
@@ -72,11 +76,23 @@ pub fn place<'a>(
     }
 }
 
+/// Carries on the hatching caches that no eye has used, for objects that are hidden for a moment.
+pub fn keep_unused_caches(context: &FrameContext, state: &mut FrameState) {
+    for (key, cache) in &context.previous.hatch_caches {
+        if !state.hatch_caches.contains_key(key)
+            && let Some(kept) = cache.after_unseen_frame()
+        {
+            state.hatch_caches.insert(key.clone(), kept);
+        }
+    }
+}
+
 /// What all the marks of one eye are placed with.
 struct MarkPlacer<'a> {
     context: &'a FrameContext<'a>,
     scene: &'a PreparedScene<'a>,
     eye: &'a Eye,
+    occlusion: &'a Occlusion,
     decals: &'a Decals,
 }
 
@@ -99,14 +115,13 @@ impl<'a> MarkPlacer<'a> {
 
     fn sketch(
         &self,
-        object_index: usize,
+        object: &StyledObject,
         sketch: &StyledSketch,
         state: &mut FrameState,
     ) -> SketchMarks {
-        let object = &self.scene.objects[object_index];
         let is_over_lines = !sketch.placed.oversketches.is_empty();
         let batches = if is_over_lines {
-            self.oversketch(object_index, sketch)
+            self.oversketch(object.index, sketch)
         } else if let Some(spread) = &sketch.spread {
             self.spread_hatching(object, sketch, spread, state)
         } else {
@@ -196,6 +211,7 @@ impl<'a> MarkPlacer<'a> {
             posed: &object.surface.posed,
             occluders: &self.scene.occluders,
             object: object.index,
+            occlusion: self.occlusion,
             opening: object.object.opening,
             eye: self.eye,
             center_eye: &self.scene.center_eye,
@@ -208,6 +224,7 @@ impl<'a> MarkPlacer<'a> {
             initial_spacing: hatching.spacing,
             brush_reach: max_over(pens, Pen::max_ink_distance),
             brush_taper: max_over(pens, |pen| pen.brush.taper),
+            brush_step: pens.iter().map(Pen::max_mark_step).fold(f32::MAX, f32::min),
             cache: HatchCache::default(),
         }
     }
@@ -229,7 +246,7 @@ impl<'a> MarkPlacer<'a> {
                 .unwrap_or_default();
         }
         let results = if self.context.mode.builds_strokes() {
-            marks::hatch(&jobs)
+            marks::hatch(&jobs, self.context.mode.hatching_pace())
         } else {
             let unchanged = |job: HatchJob| HatchResult {
                 batches: Vec::new(),

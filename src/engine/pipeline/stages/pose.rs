@@ -3,22 +3,27 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use glam::{Affine3A, Vec3};
 
 use crate::engine::camera::Eye;
 use crate::engine::display::EyeSetup;
-use crate::engine::drawing::media::{PaperPin, PaperStock};
-use crate::engine::drawing::{Background, Medium, PostProcess};
+use crate::engine::drawing::media::{PaperPin, PaperStock, PatchPaint};
+use crate::engine::drawing::{Background, Medium, PostProcess, Surface};
 use crate::engine::lighting::shadow_views::ShadowAudience;
-use crate::engine::lighting::{self, Lighting, MAX_LIGHTS, SceneLight};
+use crate::engine::lighting::{self, Lighting, MAX_LIGHTS, SceneLight, UnlitPatches};
 use crate::engine::lines::{self, MeshCurve};
 use crate::engine::look::{Effects, LineKind, Look, Moment, Screen, Stereo, TestPattern};
-use crate::engine::pipeline::FrameState;
+use crate::engine::occlusion::Occlusion;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::materials::MaterialBuilder;
 use crate::engine::pipeline::mesh_cache::deform_objects;
-use crate::engine::pipeline::style::{LineStyle, StyledObject, style_object};
-use crate::engine::scene::{Decals, Occluders, PosedScene, SceneOverlaps};
+use crate::engine::pipeline::object_settings::ObjectSettings;
+use crate::engine::pipeline::style::{
+    LineStyle, StyledObject, paint_object, sketches_on, style_object,
+};
+use crate::engine::pipeline::{FrameMode, FrameState};
+use crate::engine::scene::{Decals, Occluders, PosedMesh, PosedScene, SceneObject, SceneOverlaps};
 
 /// The scene at one instant, with every setting that does not depend on the eye read.
 pub struct PreparedScene<'a> {
@@ -29,9 +34,12 @@ pub struct PreparedScene<'a> {
     pub center_eye: Eye,
     /// Whether the second eye takes its stroke patterns from the first.
     pub is_stereo_fused: bool,
+    /// The objects that some eye may see.
     pub objects: Vec<StyledObject<'a>>,
-    /// The meshes of `objects`, in the same order.
+    /// The meshes of all objects, seen or not.
     pub occluders: Occluders,
+    /// The surface of each of the `occluders`.
+    pub surfaces: Vec<Surface>,
     pub lighting: Lighting,
     /// The outlines of the shadows on each object. It is empty if no object draws them.
     pub shadow_outlines: Vec<Vec<MeshCurve>>,
@@ -50,6 +58,7 @@ pub struct FrameEye {
     pub index: usize,
     pub camera: Eye,
     pub setup: EyeSetup,
+    pub occlusion: Occlusion,
     /// Empty if the frame builds no strokes.
     pub decals: Arc<Decals>,
 }
@@ -63,7 +72,7 @@ impl<'a> PreparedScene<'a> {
     }
 }
 
-/// Prepares the scene, and leaves the caches of meshes, overlaps and Markov models in `state`.
+/// Prepares the scene, and leaves in `state` all the caches but those of hatching.
 pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> PreparedScene<'a> {
     let &FrameContext {
         show,
@@ -117,23 +126,52 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     arrangement.fit_depth_ranges(spheres);
     let center_eye = arrangement.center_eye;
 
+    // Read the objects' settings, and find what each eye can see.
+    let (settings, meshes) = timers
+        .pose
+        .time(|| read_settings(context, posed_objects, &center_eye));
+    let roles = settings.iter().map(ObjectSettings::role);
+    let occluders = timers
+        .paths
+        .time(|| Occluders::reusing(meshes.into_iter().zip(roles), previous.object_bvh.as_ref()));
+    state.object_bvh = Some(occluders.bvh.clone());
+    let mut eyes = Vec::new();
+    for (index, (camera, setup)) in arrangement.eyes.into_iter().enumerate() {
+        eyes.push(FrameEye {
+            index,
+            camera,
+            setup,
+            occlusion: timers.paths.time(|| Occlusion::new(&camera, &occluders)),
+            decals: Arc::default(),
+        });
+    }
+
     // Style.
     let mut materials = MaterialBuilder::new(show, moment, &previous.markov_models);
-    let objects: Vec<StyledObject> = timers.pose.time(|| {
-        posed_objects
-            .into_iter()
-            .enumerate()
-            .map(|(index, (object, posed))| {
-                style_object(context, index, object, &posed, &center_eye, &mut materials)
-            })
-            .collect()
+    let (objects, surfaces) = timers.pose.time(|| {
+        let objects = style_seen_objects(
+            context,
+            &settings,
+            &occluders,
+            &eyes,
+            &center_eye,
+            &mut materials,
+        );
+        let surfaces = all_surfaces(
+            context,
+            &objects,
+            &settings,
+            &occluders,
+            &center_eye,
+            &mut materials,
+        );
+        (objects, surfaces)
     });
     let scene_radius_pt = center_eye.apparent_radius(Vec3::ZERO, 1.0);
     let background = materials.background(PaperPin::new(&center_eye, Vec3::ZERO, scene_radius_pt));
     state.markov_models = materials.markov_models;
 
     // Light. Only strokes and surfaces need shadow maps.
-    let occluders = Occluders::new(objects.iter().map(|it| (it.surface.posed.clone(), it.role)));
     let is_drawn = context.mode.builds_strokes();
     let shading_lights: &[SceneLight] = if is_drawn { &lights } else { &[] };
     let audience = ShadowAudience {
@@ -141,9 +179,10 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
         target: arrangement.scene_from_display.translation.into(),
         world_scale: request.bounds.sphere.radius,
     };
+    state.shadows = previous.shadows.clone();
     let lighting = timers
         .pose
-        .time(|| Lighting::new(shading_lights, audience, &occluders));
+        .time(|| Lighting::new(shading_lights, audience, &occluders, &mut state.shadows));
     let find_outlines = || shadow_outlines(&objects, &occluders, &lights, audience);
     let shadow_outlines = timers.paths.time(find_outlines);
 
@@ -152,21 +191,11 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
         state.overlaps = timers
             .pose
             .time(|| SceneOverlaps::new(&occluders, &previous.overlaps));
-    }
-    let mut eyes = Vec::new();
-    for (index, (camera, setup)) in arrangement.eyes.into_iter().enumerate() {
-        let mut decals = Decals::default();
-        if is_drawn {
-            decals = timers
-                .pose
-                .time(|| Decals::new(&occluders.objects, &state.overlaps, &camera));
+        for eye in &mut eyes {
+            let is_seen = |object: usize| eye.occlusion.may_see(object);
+            let find = || Decals::new(&occluders.objects, &state.overlaps, &eye.camera, is_seen);
+            eye.decals = timers.pose.time(find).into();
         }
-        eyes.push(FrameEye {
-            index,
-            camera,
-            setup,
-            decals: decals.into(),
-        });
     }
     PreparedScene {
         eyes,
@@ -174,6 +203,7 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
         is_stereo_fused,
         objects,
         occluders,
+        surfaces,
         lighting,
         shadow_outlines,
         background,
@@ -183,6 +213,95 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
         test_pattern,
         scene_from_display: arrangement.scene_from_display,
     }
+}
+
+/// The settings of each object, and its mesh with the materials that they give it.
+fn read_settings<'a>(
+    context: &FrameContext<'a>,
+    objects: Vec<(&'a SceneObject, PosedMesh)>,
+    eye: &Eye,
+) -> (Vec<ObjectSettings<'a>>, Vec<PosedMesh>) {
+    let read = |(object, mut posed): (&'a SceneObject, PosedMesh)| {
+        let settings = ObjectSettings::read(context, object, &posed, eye);
+        posed.materials = settings.materials(&posed.mesh);
+        (settings, posed)
+    };
+    objects.into_iter().map(read).unzip()
+}
+
+/// Builds the pens and the paints of the objects that may show in the picture.
+fn style_seen_objects<'a>(
+    context: &FrameContext<'a>,
+    all_settings: &[ObjectSettings<'a>],
+    occluders: &Occluders,
+    eyes: &[FrameEye],
+    center_eye: &Eye,
+    materials: &mut MaterialBuilder,
+) -> Vec<StyledObject<'a>> {
+    let show = context.show;
+    let state_updates = || context.moment.context.map(|it| it.state_updates());
+    // For each set of brushes and other named settings that has been read, whether any of them has
+    // a signal with a state.
+    let mut has_state: HashMap<u64, bool> = HashMap::default();
+    let mut objects = Vec::new();
+    for (index, (settings, posed)) in all_settings.iter().zip(&occluders.objects).enumerate() {
+        let object = settings.object;
+        // Hidden lines show through other objects, and a sketch's levels of detail keep fading.
+        let may_show = eyes.iter().any(|eye| eye.occlusion.may_see(index))
+            || occluders.roles[index].is_see_through
+            || sketches_on(show, object, posed).next().is_some();
+        // A signal forgets its state in a frame that does not read it, and each copy has its own.
+        let names = settings.hash_of_names(posed);
+        let must_be_read = match has_state.get(&names) {
+            Some(&has_state) => has_state && object.instance.copies > 1,
+            None => true,
+        };
+        if !may_show && !must_be_read {
+            continue;
+        }
+        let updates_before = state_updates();
+        let styled = style_object(context, index, settings, posed, center_eye, materials);
+        *has_state.entry(names).or_default() |= state_updates() != updates_before;
+        if may_show {
+            objects.push(styled);
+        }
+    }
+    objects
+}
+
+/// A surface for each of the occluders. Those that are not among the styled `objects` are culled, if
+/// they are out of view or the frame is live.
+fn all_surfaces<'a>(
+    context: &FrameContext<'a>,
+    objects: &[StyledObject],
+    all_settings: &[ObjectSettings<'a>],
+    occluders: &Occluders,
+    center_eye: &Eye,
+    materials: &mut MaterialBuilder,
+) -> Vec<Surface> {
+    // Occlusion overlooks gaps that are narrower than a point, which a large picture can show.
+    let paints_hidden = context.mode.builds_strokes() && !matches!(context.mode, FrameMode::Live);
+    let frustum = center_eye.object_view(Affine3A::IDENTITY);
+    let no_paint: Arc<[Arc<PatchPaint>]> = [PatchPaint::invisible().into()].into();
+    let mut styled = objects.iter().peekable();
+    let mut surfaces = Vec::with_capacity(all_settings.len());
+    for (index, (settings, posed)) in all_settings.iter().zip(&occluders.objects).enumerate() {
+        surfaces.push(match styled.next_if(|object| object.index == index) {
+            Some(object) => object.surface.clone(),
+            None if paints_hidden && frustum.may_see(posed.centre(), posed.radius()) => {
+                paint_object(context, settings, posed, center_eye, materials)
+            }
+            None => Surface {
+                object: settings.object.name.clone(),
+                posed: posed.clone(),
+                patches: settings.object.model.patches.clone(),
+                paints: no_paint.clone(),
+                unlit: UnlitPatches::default(),
+                is_culled: true,
+            },
+        });
+    }
+    surfaces
 }
 
 fn read_post_process(context: &FrameContext) -> PostProcess {

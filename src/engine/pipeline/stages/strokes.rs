@@ -5,12 +5,16 @@ use rayon::prelude::*;
 use super::marks::EyeMarks;
 use super::pose::{FrameEye, PreparedScene};
 use crate::engine::camera::Eye;
+use crate::engine::coherence::PatternedPath;
 use crate::engine::drawing::StrokePoint;
 use crate::engine::marks::MarkPoint;
 use crate::engine::pipeline::TrackedLines;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::style::LineStyle;
 use crate::engine::stroke::{self, LineOwner, Pen};
+
+/// The paths that one task draws.
+const PATHS_PER_BATCH: usize = 64;
 
 /// Builds all strokes in the order of drawing: hatching, sketches on surfaces, the lines layer by
 /// layer, and then what was sketched over the lines.
@@ -29,12 +33,13 @@ pub fn build(
     let mut batches = Vec::new();
     let mut on_top = Vec::new();
 
-    for (hatching, pens) in &marks.hatchings {
-        batches.extend(timers.strokes.time(|| mark_strokes(hatching, pens, eye)));
-    }
+    timers.strokes.time(|| {
+        let hatchings = marks.hatchings.iter();
+        batches = mark_strokes(hatchings.map(|(batches, pens)| (&batches[..], *pens)), eye);
+    });
     timers.sketches.time(|| {
         for (spines, pens) in &marks.sketches {
-            let mut strokes = mark_strokes(&spines.batches, pens, eye);
+            let mut strokes = mark_strokes([(&spines.batches[..], *pens)], eye);
             if spines.is_on_top {
                 // Depth 0 passes every depth test.
                 for point in strokes.iter_mut().flatten() {
@@ -54,17 +59,21 @@ pub fn build(
 }
 
 /// One batch of strokes for each pen and each batch of marks.
-fn mark_strokes(batches: &[Vec<MarkPoint>], pens: &[Pen], eye: &Eye) -> Vec<Vec<StrokePoint>> {
-    pens.par_iter()
-        .flat_map(|pen| {
-            batches
-                .par_iter()
-                .map(move |marks| stroke::draw_marks(marks, pen, eye))
-        })
-        .collect()
+fn mark_strokes<'a>(
+    sets: impl IntoIterator<Item = (&'a [Vec<MarkPoint>], &'a [Pen])>,
+    eye: &Eye,
+) -> Vec<Vec<StrokePoint>> {
+    let mut jobs = Vec::new();
+    for (batches, pens) in sets {
+        for pen in pens {
+            jobs.extend(batches.iter().map(|marks| (marks, pen)));
+        }
+    }
+    let draw = |(marks, pen): (&Vec<MarkPoint>, &Pen)| stroke::draw_marks(marks, pen, eye);
+    jobs.into_par_iter().map(draw).collect()
 }
 
-/// One batch of strokes for each pen of each set of lines, from the lowest layer up.
+/// The strokes of each pen of each set of lines, in batches, from the lowest layer up.
 fn line_strokes(
     scene: &PreparedScene,
     eye: &Eye,
@@ -73,12 +82,13 @@ fn line_strokes(
     let mut jobs = Vec::new();
     for (lines, (_, style)) in all_lines.iter().zip(scene.line_styles()) {
         for pen in &style.pens {
-            jobs.push((lines, style, pen));
+            let batches = lines.track.patterned_paths.chunks(PATHS_PER_BATCH);
+            jobs.extend(batches.map(|paths| (lines, style, pen, paths)));
         }
     }
-    jobs.sort_by_key(|(_, _, pen)| pen.layer);
+    jobs.sort_by_key(|(_, _, pen, _)| pen.layer);
 
-    let draw = |(lines, style, pen): (&TrackedLines, &LineStyle, &Pen)| {
+    let draw = |(lines, style, pen, paths): (&TrackedLines, &LineStyle, &Pen, &[PatternedPath])| {
         let owner = LineOwner {
             posed: &lines.posed,
             view: eye.object_view(lines.posed.scene_from_mesh),
@@ -86,11 +96,7 @@ fn line_strokes(
             lighting: &scene.lighting,
             tapers: style.settings.tapers,
         };
-        let mut strokes = Vec::new();
-        for strand in lines.track.patterned_paths.iter() {
-            stroke::draw_line(strand, &owner, pen, &mut strokes);
-        }
-        strokes
+        stroke::draw_lines(paths, &owner, pen)
     };
     jobs.into_par_iter().map(draw).collect()
 }

@@ -9,7 +9,7 @@ mod search;
 
 use std::time::Duration;
 
-use glam::{Affine3A, Vec3};
+use glam::Vec3;
 use obvhs::BvhBuildParams;
 use obvhs::aabb::Aabb;
 use obvhs::bvh2::{Bvh2, builder::build_bvh2};
@@ -106,12 +106,17 @@ pub struct Decals {
 }
 
 impl Decals {
-    /// `overlaps` must have been found among these `objects`.
-    pub fn new(objects: &[PosedMesh], overlaps: &SceneOverlaps, eye: &Eye) -> Self {
-        let frustum = eye.object_view(Affine3A::IDENTITY);
+    /// `overlaps` must have been found among these `objects`. `is_seen` tells by its index whether
+    /// `eye` may see an object.
+    pub fn new(
+        objects: &[PosedMesh],
+        overlaps: &SceneOverlaps,
+        eye: &Eye,
+        is_seen: impl Fn(usize) -> bool,
+    ) -> Self {
         let mut decals = Vec::new();
         for (object, posed) in objects.iter().enumerate() {
-            if frustum.may_see(posed.centre(), posed.radius()) {
+            if is_seen(object) {
                 add_seen_decals(object, posed, overlaps, eye, &mut decals);
             }
         }

@@ -1,0 +1,94 @@
+//! Writes a town as glTF: a mesh for each kind of tile, and a node for each instance.
+
+use std::path::Path;
+use std::{fs, io};
+
+use glam::Vec3;
+use serde_json::{Value, json};
+
+use super::layout::PlacedTile;
+use super::solids::face_normal;
+use super::tiles::TileKind;
+
+const BUFFER_FILE: &str = "tiles.bin";
+/// glTF's `componentType` for `f32`.
+const FLOAT: u32 = 5126;
+
+/// A glTF buffer, with one view and one accessor for each array in it.
+#[derive(Default)]
+struct VertexBuffer {
+    bytes: Vec<u8>,
+    views: Vec<Value>,
+    accessors: Vec<Value>,
+}
+
+impl VertexBuffer {
+    /// Appends `vectors`, and returns the index of their accessor.
+    fn push(&mut self, vectors: &[Vec3]) -> usize {
+        let index = self.accessors.len();
+        let offset = self.bytes.len();
+        for coordinate in vectors.iter().flat_map(Vec3::to_array) {
+            self.bytes.extend(coordinate.to_le_bytes());
+        }
+        self.views.push(json!({
+            "buffer": 0,
+            "byteOffset": offset,
+            "byteLength": self.bytes.len() - offset,
+        }));
+        self.accessors.push(json!({
+            "bufferView": index,
+            "componentType": FLOAT,
+            "type": "VEC3",
+            "count": vectors.len(),
+            "min": vectors.iter().copied().fold(Vec3::INFINITY, Vec3::min).to_array(),
+            "max": vectors.iter().copied().fold(Vec3::NEG_INFINITY, Vec3::max).to_array(),
+        }));
+        index
+    }
+
+    /// Appends the vertices of a tile, and returns its mesh. Flat normals make every edge hard.
+    fn push_mesh(&mut self, kind: TileKind) -> Value {
+        let triangles = kind.mesh().triangles;
+        let normals: Vec<Vec3> = triangles
+            .iter()
+            .flat_map(|&triangle| [face_normal(triangle); 3])
+            .collect();
+        let position_accessor = self.push(triangles.as_flattened());
+        let normal_accessor = self.push(&normals);
+        let attributes = json!({ "POSITION": position_accessor, "NORMAL": normal_accessor });
+        json!({ "name": kind.name(), "primitives": [{ "attributes": attributes }] })
+    }
+}
+
+fn node(index: usize, tile: &PlacedTile) -> Value {
+    json!({
+        "name": format!("{}-{}", tile.kind.name(), index + 1),
+        "mesh": tile.kind as usize,
+        "translation": tile.position.to_array(),
+        "rotation": tile.rotation.to_array(),
+    })
+}
+
+/// Writes the model to `path`, and its buffer beside it.
+pub fn write(path: &Path, tiles: &[PlacedTile]) -> io::Result<()> {
+    let mut buffer = VertexBuffer::default();
+    let meshes = TileKind::ALL.map(|kind| buffer.push_mesh(kind));
+    let nodes: Vec<Value> = tiles
+        .iter()
+        .enumerate()
+        .map(|(index, tile)| node(index, tile))
+        .collect();
+    let roots: Vec<usize> = (0..nodes.len()).collect();
+    let document = json!({
+        "asset": { "version": "2.0" },
+        "scene": 0,
+        "scenes": [{ "nodes": roots }],
+        "nodes": nodes,
+        "meshes": meshes,
+        "accessors": buffer.accessors,
+        "bufferViews": buffer.views,
+        "buffers": [{ "uri": BUFFER_FILE, "byteLength": buffer.bytes.len() }],
+    });
+    fs::write(path.with_file_name(BUFFER_FILE), &buffer.bytes)?;
+    fs::write(path, document.to_string())
+}

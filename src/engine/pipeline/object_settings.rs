@@ -1,0 +1,147 @@
+//! Reads the settings of one object and of its patches, and with them its materials.
+//!
+//! This is done for every object, since occlusion depends on it. Only those that are seen go on to
+//! get pens and paints, in `style`.
+
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::quality::FixedState;
+
+use super::context::FrameContext;
+use super::style::{LINE_KINDS, may_have_lines};
+use crate::engine::camera::Eye;
+use crate::engine::look::{self, Group, Look, Moment, PatchStyle};
+use crate::engine::mesh::Mesh;
+use crate::engine::scene::{Material, MeshMaterials, OccluderRole, PosedMesh, SceneObject};
+
+/// The settings of one object in one frame.
+pub struct ObjectSettings<'a> {
+    pub object: &'a SceneObject,
+    /// The object's radius on screen, in points.
+    pub screen_radius: f32,
+    pub base: Cow<'a, look::Object>,
+    /// For each of the model's patches, its style if the look overrides it and the mesh uses it. The
+    /// list is empty if there is no such patch.
+    pub patches: Vec<Option<look::Object>>,
+}
+
+impl<'a> ObjectSettings<'a> {
+    /// Sizes on screen are measured from `eye`.
+    pub fn read(
+        context: &FrameContext<'a>,
+        object: &'a SceneObject,
+        posed: &PosedMesh,
+        eye: &Eye,
+    ) -> Self {
+        let look = &context.show.look;
+        let screen_radius = eye.apparent_radius(posed.centre(), posed.rest_radius());
+        let moment = moment_of(context, object, screen_radius);
+        let base = look.read_shared(Some(&object.settings_name), moment);
+        Self {
+            object,
+            screen_radius,
+            patches: patch_styles(object, &posed.mesh, &base, look, moment),
+            base,
+        }
+    }
+
+    /// The frame's moment, with this object's size and instance.
+    pub fn moment(&self, context: &FrameContext<'a>) -> Moment<'a> {
+        moment_of(context, self.object, self.screen_radius)
+    }
+
+    pub fn of_patch(&self, patch: usize) -> &look::Object {
+        let own_style = self.patches.get(patch).and_then(Option::as_ref);
+        own_style.unwrap_or(&self.base)
+    }
+
+    /// A hash of the names of the brushes, hatchings and basecoats that the object and its patches use.
+    pub fn hash_of_names(&self, posed: &PosedMesh) -> u64 {
+        let mut hasher = FixedState::default().build_hasher();
+        for style in self.patches.iter().flatten().chain([&*self.base]) {
+            let brushes = LINE_KINDS
+                .iter()
+                .filter(|(kind, _)| may_have_lines(posed, *kind))
+                .map(|(_, setting)| setting(style));
+            let names = brushes.chain([&style.hidden, &style.hatch]).flatten();
+            for name in names.chain(&style.basecoat) {
+                name.hash(&mut hasher);
+            }
+        }
+        hasher.finish()
+    }
+
+    pub fn materials(&self, mesh: &Mesh) -> MeshMaterials {
+        MeshMaterials::new(mesh, |patch| {
+            let in_file = self.object.model.patches.get(patch);
+            let in_file = in_file.map_or(Material::SOLID, |patch| patch.material);
+            in_file.styled(self.of_patch(patch))
+        })
+    }
+
+    pub fn role(&self) -> OccluderRole {
+        OccluderRole {
+            is_see_through: self.base.hidden.is_some(),
+            draws_intersections: self.base.intersection.is_some(),
+            draws_creases: self.base.crease.is_some(),
+            draws_borders: self.base.border.is_some(),
+            drops_seams: !self.base.seams,
+        }
+    }
+}
+
+fn moment_of<'a>(
+    context: &FrameContext<'a>,
+    object: &SceneObject,
+    screen_radius: f32,
+) -> Moment<'a> {
+    Moment {
+        size: screen_radius / object.opening.apparent_radius,
+        instance: object.instance,
+        ..context.moment
+    }
+}
+
+/// The value of [`ObjectSettings::patches`].
+fn patch_styles(
+    object: &SceneObject,
+    mesh: &Mesh,
+    base: &look::Object,
+    look: &Look,
+    moment: Moment,
+) -> Vec<Option<look::Object>> {
+    let all_patches = &object.model.patches;
+    let mut styles = Vec::new();
+    for same_patch in mesh.patches.chunk_by(|(a, _), (b, _)| a == b) {
+        let index = same_patch[0].0 as usize;
+        let names = all_patches.get(index).map_or(&[][..], |patch| &patch.names);
+        for name in names.iter().filter(|name| look.defines(Group::Patch, name)) {
+            styles.resize(all_patches.len(), None);
+            let so_far = styles[index].take().unwrap_or_else(|| base.clone());
+            styles[index] = Some(apply_overrides(so_far, look.read(Some(name), moment)));
+        }
+    }
+    styles
+}
+
+fn apply_overrides(mut style: look::Object, patch: PatchStyle) -> look::Object {
+    if let Some(color) = patch.color {
+        style.color = color;
+        style.tint = 0.0;
+    }
+    if !patch.basecoat.is_empty() {
+        style.basecoat = patch.basecoat;
+    }
+    style.unlit = patch.unlit.or(style.unlit);
+    style.hatch = patch.hatch.or(style.hatch);
+    style.silhouette = patch.silhouette.or(style.silhouette);
+    style.crease = patch.crease.or(style.crease);
+    style.border = patch.border.or(style.border);
+    style.suggestive = patch.suggestive.or(style.suggestive);
+    style.transparency = patch.transparency.or(style.transparency);
+    style.sides = patch.sides.or(style.sides);
+    style.opacity = patch.opacity.or(style.opacity);
+    style.cutout = patch.cutout.or(style.cutout);
+    style
+}
