@@ -2,7 +2,8 @@
 // has no script. What the presets name is added to it.
 
 // A pattern grows with its object, and a wiggle shrinks with it but never grows (Kalnins §4.3.3).
-lod().period(|size| size).offset(|size| min(size, 1)).width(|size| min(sqrt(size), 1));
+// Both start afresh at each cut.
+lod().period(shot_size).offset(min(shot_size, 1)).width(min(sqrt(shot_size), 1));
 lod("constant").period(1).offset(1).width(1);
 lod("scaled").period(|size| size).offset(|size| size).width(|size| size);
 lod("receding").width(|size| min(size, 1)).alpha(|size| min(0.25 + size, 1));

@@ -1,7 +1,7 @@
 // Graphite: a searching line, gone over twice, with soft shading under the hatching.
 brush("pencil")
     .color("#33323a").alpha(0.66).width(2.8).taper(22).period(300)
-    .wiggle(0.9).swell(0.25).softness(0.45).seed(1);
+    .wiggle(0.9).swell(0.25).softness(0.45).seed(1).simplify(1);
 brush("pencil search").like("pencil").width(2).alpha(0.4).period(720).pieces(3).stray(7).overshoot(16).fade(50).seed(7);
 brush("pencil outline").like("pencil").width(3.6).alpha(0.74).period(720).pieces(5).stray(2).fade(18).swell(0.5).response(0.6, 0.5)
     .under("pencil search");

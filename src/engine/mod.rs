@@ -16,4 +16,5 @@ pub mod mesh;
 pub mod occlusion;
 pub mod pipeline;
 pub mod scene;
+pub mod simplify;
 pub mod stroke;

@@ -13,15 +13,11 @@ use super::interpreter::ENGINE;
 use super::source_map::SourceMap;
 use super::{errors, limits, signals, value_text};
 use crate::base::diagnostic::{Diagnostic, Result, Span};
-use crate::engine::look::{Closure, Color, Moment, VARIABLES};
+use crate::engine::look::{Closure, Color, MAX_SIZE, MIN_SIZE, Moment, VARIABLES};
 
 /// The most captured variables that are copied when a closure is frozen. Closures can capture
 /// each other in a ring.
 const MAX_FROZEN_VALUES: usize = 256;
-/// The range of the `size` that a closure sees. It is the range of a LOD's factors, so `|size| size`
-/// stays valid while an object grows from nothing or dwindles into the distance.
-const MIN_SIZE: f64 = 1e-3;
-const MAX_SIZE: f64 = 1e3;
 
 /// The most steps that one closure may take in a frame, for all the objects together.
 const MAX_STEPS_PER_FRAME: u64 = 500_000;

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use cpu_time::ThreadTime;
 use rhai::Dynamic;
 
-use crate::engine::look::{Clock, CopyIndex, Moment, SignalContext};
+use crate::engine::look::{Clock, CopyIndex, Moment, ShotPlacement, SignalContext};
 
 /// How long one run may go on.
 #[derive(Clone, Copy)]
@@ -73,6 +73,7 @@ impl ResourceUsage {
 struct ClosureMoment {
     clock: Clock,
     instance: CopyIndex,
+    placement: ShotPlacement,
     signals: Option<Rc<SignalContext>>,
 }
 
@@ -94,6 +95,7 @@ pub fn run_closure<T>(moment: Moment, work: impl FnOnce() -> T) -> T {
     let moment = ClosureMoment {
         clock: moment.clock,
         instance: moment.instance,
+        placement: moment.placement,
         signals: moment.context.cloned(),
     };
     run(&CLOSURE_LIMITS, Some(moment), work)
@@ -128,6 +130,7 @@ pub fn at_closure_moment<T>(read: impl FnOnce(Moment) -> T) -> Option<T> {
     Some(read(Moment {
         clock: moment.clock,
         instance: moment.instance,
+        placement: moment.placement,
         context: moment.signals.as_ref(),
         ..Moment::new(0.0, &ignored_errors)
     }))

@@ -36,6 +36,7 @@ const INNER_ORDERS: [(&str, &[&str]); 2] = [
             "display",
             "drawing",
             "stroke",
+            "simplify",
             "pipeline",
             "inspect",
         ],

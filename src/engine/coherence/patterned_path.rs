@@ -71,8 +71,9 @@ impl PatternedPath {
             .filter(meet)
     }
 
-    /// Gives each brush path a path of its own. Returns `None` if no brush paths overlap.
-    pub fn split_overlapping(&self) -> Option<Vec<Self>> {
+    /// Gives each brush path a path of its own, with the `s` at which that starts on this one. Returns
+    /// `None` if no brush paths overlap.
+    pub fn split_overlapping(&self) -> Option<Vec<(f32, Self)>> {
         let has_overlap = self
             .brush_paths
             .windows(2)
@@ -87,11 +88,12 @@ impl PatternedPath {
                 to: path.length(),
                 ..brush_path.clone()
             };
-            Some(Self {
+            let separate = Self {
                 path,
                 brush_paths: vec![whole],
                 lag: TaperLag::default(),
-            })
+            };
+            Some((brush_path.from, separate))
         };
         Some(self.brush_paths.iter().filter_map(on_own_path).collect())
     }

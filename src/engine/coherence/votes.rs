@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::{CoherenceState, LineObservation, PatternSample};
 use crate::engine::lines::{Path, PathPoint, SegmentGrid, SegmentMatch};
-use crate::engine::look::{Coherence, LineKind, Propagation};
+use crate::engine::look::{Coherence, Propagation};
 use crate::engine::mesh::Mesh;
 
 /// The radius of the first search, in points. Nearly all samples find a line within it.
@@ -149,7 +149,7 @@ impl<'old, 'a> Propagator<'old, 'a> {
             screen: self.project(moved.position)?,
             direction: sample.direction,
         };
-        let is_silhouette = kind == LineKind::Silhouette;
+        let is_silhouette = kind.is_contour();
         let plane_normal = if is_silhouette && self.coherence.propagate == Propagation::Epipolar {
             let to_eye = self.observation.view.vector_to_eye(moved.position);
             epipolar_normal(moved.to_previous_eye, to_eye)

@@ -10,6 +10,7 @@ mod events;
 mod line_overlays;
 mod overlays;
 mod pops;
+mod rank_overlay;
 mod slide;
 mod steadiness;
 

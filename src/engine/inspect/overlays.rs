@@ -3,7 +3,7 @@
 use glam::{DVec2, Vec2};
 
 use super::canvas::{InspectorZoom, OverlayCanvas, Rgba8};
-use super::{Inspection, coherence_overlays, find_brush_path, line_overlays};
+use super::{Inspection, coherence_overlays, find_brush_path, line_overlays, rank_overlay};
 use crate::engine::drawing::Drawing;
 use crate::engine::look::Inspect;
 
@@ -34,9 +34,10 @@ macro_rules! overlay {
 }
 
 /// All overlays, in the order of drawing: wide bands first, and then what lies on top of them.
-pub const OVERLAYS: [InspectorOverlay; 13] = [
+pub const OVERLAYS: [InspectorOverlay; 14] = [
     overlay!(ids, "1", line_overlays::draw_id_lines),
     overlay!(levels, "2", line_overlays::draw_detail_levels),
+    overlay!(rank, "N", rank_overlay::draw_rank),
     overlay!(loops, "3", line_overlays::draw_silhouette_loops),
     overlay!(stretches, "4", line_overlays::draw_visibility),
     overlay!(paths, "5", coherence_overlays::draw_brush_paths),

@@ -61,6 +61,8 @@ impl<'a> Extractor<'a> {
             LineKind::Valley => curvature::ridges(mesh, view, RidgeKind::Valley, query.detail),
             LineKind::ApparentRidge => curvature::apparent_ridges(mesh, view, query.detail),
             LineKind::Shadow => query.shadows.to_vec(),
+            // It is put together from other kinds, after their test of visibility.
+            LineKind::Outline => Vec::new(),
         }
     }
 

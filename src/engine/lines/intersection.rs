@@ -3,6 +3,7 @@
 use std::convert::identity;
 
 use super::curve::{FoldKind, MeshCurve, link_cuts};
+use crate::engine::mesh::FaceSegment;
 use crate::engine::scene::Occluders;
 
 /// The intersection curves that `object` draws, in its mesh's space.
@@ -10,20 +11,28 @@ use crate::engine::scene::Occluders;
 /// If two objects both draw intersections, the one with the lower index draws the line between
 /// them.
 pub fn curves(occluders: &Occluders, object: usize) -> Vec<MeshCurve> {
+    let owns_line = |other: usize| other > object || !occluders.roles[other].draws_intersections;
+    let mut curves = curves_with(occluders, object, owns_line);
+    curves.extend(linked(occluders.objects[object].mesh.self_intersections()));
+    curves
+}
+
+/// The curves along which `object` cuts those other objects for which `is_wanted` holds.
+pub fn curves_with(occluders: &Occluders, object: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<MeshCurve> {
     let own = &occluders.objects[object];
     let own_sphere = occluders.spheres[object];
-    let self_intersections = link_cuts(own.mesh.self_intersections(), identity);
-
     let mut curves = Vec::new();
     for (index, other) in occluders.objects.iter().enumerate() {
-        let owns_line = index > object || !occluders.roles[index].draws_intersections;
-        if owns_line && occluders.spheres[index].overlaps(own_sphere) {
+        if is_wanted(index) && occluders.spheres[index].overlaps(own_sphere) {
             let own_from_other = own.scene_from_mesh.inverse() * other.scene_from_mesh;
-            let cuts = own.mesh.intersections(&other.mesh, own_from_other);
-            curves.extend(link_cuts(&cuts, identity));
+            curves.extend(linked(&own.mesh.intersections(&other.mesh, own_from_other)));
         }
     }
-    curves.extend(self_intersections);
+    curves
+}
+
+fn linked(cuts: &[FaceSegment]) -> Vec<MeshCurve> {
+    let mut curves = link_cuts(cuts, identity);
     for curve in &mut curves {
         curve.fold = FoldKind::Sharp;
     }

@@ -25,6 +25,7 @@ pub mod isoline;
 mod join;
 mod lift;
 mod materials;
+mod outline;
 mod path;
 pub mod shadows;
 mod silhouette;
@@ -137,6 +138,12 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: LineQuery) -> FoundLines {
         .with_occlusion(query.occlusion)
         .with_id_image(query.id_image)
         .with_sharing(query.sharing());
+    if query.kind == LineKind::Outline {
+        return FoundLines {
+            visible: outline::find(occluders, eye, &view, &tester, query),
+            hidden: Vec::new(),
+        };
+    }
     let weights = MaterialWeights::for_visible_lines(posed, &view, query);
     let extractor = Extractor::new(occluders, &view, query, tester.seen_faces);
     let curves = weights.apply(extractor.curves());

@@ -3,7 +3,7 @@
 
 use glam::Vec4;
 
-use super::{Lod, Look, Moment, Name};
+use super::{Lod, Look, Moment, Name, ShotPlacement};
 
 /// A local LOD is baked for sizes of up to this many halvings and doublings.
 const OCTAVES: i32 = 6;
@@ -33,18 +33,25 @@ fn factors(lod: &Lod) -> Vec4 {
 }
 
 impl LodTable {
+    /// `reference_distance` is the distance at which the size is 1. An orthographic view has none.
     pub fn new(
         name: Option<&Name>,
         look: &Look,
         moment: Moment,
         reference_point_size: f32,
+        reference_distance: Option<f32>,
     ) -> Self {
         let lod: Lod = look.read(name, moment);
         let mut by_octave = Vec::new();
         if lod.local {
             for octave in -OCTAVES..=OCTAVES {
                 let size = 2_f32.powi(octave);
-                by_octave.push(factors(&look.read(name, Moment { size, ..moment })));
+                let placement = ShotPlacement {
+                    size: size * moment.placement.size / moment.size,
+                    distance: reference_distance.map_or(moment.placement.distance, |it| it / size),
+                };
+                let at_size = Moment { size, placement, ..moment };
+                by_octave.push(factors(&look.read(name, at_size)));
             }
         }
         Self {

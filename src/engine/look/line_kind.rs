@@ -23,6 +23,8 @@ pub enum LineKind {
     ApparentRidge,
     /// The outline of a cast shadow.
     Shadow,
+    /// The outer outline of a figure, which may have many objects.
+    Outline,
 }
 
 impl LineKind {
@@ -50,12 +52,18 @@ impl LineKind {
             Self::Valley => "valley",
             Self::ApparentRidge => "apparent_ridge",
             Self::Shadow => "shadow_outline",
+            Self::Outline => "outline",
         }
     }
 
     /// Whether lines of this kind are chains of mesh edges, each of which can be drawn over.
     pub fn is_fixed(self) -> bool {
         Self::FIXED.contains(&self)
+    }
+
+    /// Whether lines of this kind run where the surface turns away from the eye.
+    pub fn is_contour(self) -> bool {
+        matches!(self, Self::Silhouette | Self::Outline)
     }
 
     /// Whether lines of this kind stay in the same place on the surface.
@@ -67,6 +75,7 @@ impl LineKind {
                 | Self::Suggestive
                 | Self::ApparentRidge
                 | Self::Shadow
+                | Self::Outline
         )
     }
 }

@@ -61,6 +61,24 @@ impl CopyIndex {
     };
 }
 
+/// Where an object is in the present shot.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ShotPlacement {
+    /// Its size on screen, relative to that at the latest cut, or else to that in the opening view.
+    pub size: f32,
+    /// Its distance from the camera, in the models' units.
+    pub distance: f32,
+}
+
+impl Default for ShotPlacement {
+    fn default() -> Self {
+        Self {
+            size: 1.0,
+            distance: 0.0,
+        }
+    }
+}
+
 /// The state that signals carry from one frame to the next.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SignalMemory {
@@ -153,6 +171,7 @@ pub struct Moment<'a> {
     pub clock: Clock,
     /// The object's size on screen, relative to the opening view.
     pub size: f32,
+    pub placement: ShotPlacement,
     pub instance: CopyIndex,
     /// Collects the errors of closures.
     pub errors: &'a RefCell<Vec<Diagnostic>>,
@@ -169,6 +188,7 @@ impl<'a> Moment<'a> {
         Self {
             clock: Clock::at(time),
             size: 1.0,
+            placement: ShotPlacement::default(),
             instance: CopyIndex::ONLY,
             context: None,
             path_hash: 0,

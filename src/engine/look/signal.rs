@@ -14,6 +14,11 @@ const MAX_TERMS: usize = 1000;
 /// The most values that can take turns in one setting or signal.
 pub const MAX_STEPS: usize = 256;
 
+/// The range of the sizes that scripts see. It is the range of a LOD's factors, so `|size| size` stays
+/// valid while an object grows from nothing or dwindles into the distance.
+pub const MIN_SIZE: f64 = 1e-3;
+pub const MAX_SIZE: f64 = 1e3;
+
 /// A built-in signal that scripts use by its name, such as `time`.
 pub struct BuiltInSignal {
     pub name: &'static str,
@@ -71,6 +76,16 @@ pub static VARIABLES: &[&BuiltInSignal] = &[
         "copies",
         "The number of copies in this object's row, ring or grid.",
         |moment| moment.instance.copies.into(),
+    ),
+    &variable(
+        "distance",
+        "The object's distance from the camera, in the models' units, for example `lod().alpha(min(1, 20 / distance))`. In a `local` level of detail, it is that of each point.",
+        |moment| moment.placement.distance.max(f32::MIN_POSITIVE).into(),
+    ),
+    &variable(
+        "shot_size",
+        "The object's size on screen, relative to its size at the latest cut. Until the first cut, it is the `size` that closures are given.",
+        |moment| f64::from(moment.placement.size).clamp(MIN_SIZE, MAX_SIZE),
     ),
     &sound_feed(
         "level",

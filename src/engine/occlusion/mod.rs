@@ -16,6 +16,7 @@ mod bins;
 mod chunk;
 mod depth_band;
 mod depth_buffer;
+mod probe;
 mod triangle;
 mod view_space;
 
@@ -24,6 +25,7 @@ use std::ops::Range;
 use glam::{Affine3A, Vec2, Vec3, Vec3A};
 use rayon::prelude::*;
 
+pub use probe::SurfaceProbe;
 pub use triangle::ViewTriangle;
 use view_space::{GridBox, ViewSpace};
 

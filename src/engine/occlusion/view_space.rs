@@ -104,6 +104,12 @@ impl ViewSpace {
         position / scale + Vec3A::new(self.origin.x, self.origin.y, 0.0)
     }
 
+    /// The position at `depth` that projects to a place on the grid.
+    #[inline]
+    pub fn unproject(&self, on_grid: Vec2, depth: f32) -> Vec3A {
+        ((on_grid - self.origin) * self.point_size(depth)).extend(depth).into()
+    }
+
     /// The part of a triangle that is in view, as a convex polygon on the grid.
     pub(super) fn clip_to_grid(&self, corners: [DVec3; 3]) -> Vec<Vec3A> {
         let mut polygon = clip_polygon(&corners, |point| point.z - f64::from(self.near));

@@ -18,7 +18,7 @@ use crate::engine::drawing::media::{
 use crate::engine::drawing::{Background, Medium};
 use crate::engine::look::{
     self, Basecoat, Brush, CopyIndex, Input, LodTable, Modifier, Moment, Name, Page, PointLists,
-    Sheet, Synthesis,
+    Sheet, ShotPlacement, Synthesis,
 };
 use crate::engine::scene::asset::PatchTexture;
 use crate::engine::stroke::{MarkovModel, Pen, Stamp, StrokeLayer};
@@ -39,10 +39,13 @@ pub struct ObjectContext<'a> {
     pub pin: PaperPin,
     /// The length in the scene of one point on screen, where the object has size 1.
     pub point_length: f32,
+    /// The distance at which it has size 1, in the models' units. An orthographic view has none.
+    pub distance_at_size_1: Option<f32>,
 }
 
-/// All that a level of detail can read of an object: its size, its copy and its point length.
-type LodInputs = (f32, CopyIndex, f32);
+/// All that a level of detail can read of an object: its size, its place in the shot, its copy and
+/// its point length.
+type LodInputs = (f32, ShotPlacement, CopyIndex, f32);
 
 /// The settings that one pen is built from.
 struct PenSettings {
@@ -278,6 +281,7 @@ impl<'a> MaterialBuilder<'a> {
     fn lod_table(&mut self, name: Option<&Name>, object: ObjectContext) -> LodTable {
         let inputs = (
             object.moment.size,
+            object.moment.placement,
             object.moment.instance,
             object.point_length,
         );
@@ -286,7 +290,7 @@ impl<'a> MaterialBuilder<'a> {
         {
             return table.clone();
         }
-        let table = LodTable::new(name, &self.show.look, object.moment, object.point_length);
+        let table = LodTable::new(name, &self.show.look, object.moment, object.point_length, object.distance_at_size_1);
         self.lod_tables
             .insert(name.cloned(), (inputs, table.clone()));
         table

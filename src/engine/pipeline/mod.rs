@@ -2,13 +2,15 @@
 //! out.
 //!
 //! ```text
-//! pose ─┬─► lines ─► coherence ─┬─► strokes ─► drawing
+//! pose ─┬─► lines ─► coherence ─┬─► simplify ─► strokes ─► drawing
 //!       └─► marks ──────────────┘
 //! ```
 //!
 //! `pose` runs once, and the other stages once for each eye. Each has a file in [`stages`].
 
 mod context;
+mod cuts;
+mod figures;
 mod materials;
 mod mesh_cache;
 mod object_settings;
@@ -29,7 +31,7 @@ pub use state::FrameState;
 pub use transition::Transition;
 
 use context::{FrameContext, FrameRecorder};
-use stages::{coherence, drawing, lines, marks, pose, strokes};
+use stages::{coherence, drawing, lines, marks, pose, simplify, strokes};
 
 /// Computes a frame in full, with real-time coherence.
 pub fn frame(show: &Show, request: &Request, previous: &FrameState) -> FrameOutput {
@@ -54,9 +56,10 @@ pub fn compute_frame(
     let mut views = Vec::new();
     for eye in &scene.eyes {
         let paths = lines::find(&context, &scene, eye);
-        let lines = coherence::parameterize(&context, &scene, eye, paths, &mut state);
-        let marks = marks::place(&context, &scene, eye, &mut state);
-        let strokes = strokes::build(&context, &scene, eye, &lines, &marks);
+        let mut lines = coherence::parameterize(&context, &scene, eye, paths, &mut state);
+        let mut marks = marks::place(&context, &scene, eye, &mut state);
+        let ticks = simplify::run(&context, &scene, eye, &mut lines, &mut marks);
+        let strokes = strokes::build(&context, &scene, eye, &lines, &marks, ticks);
         let drawing = drawing::assemble(&context, &scene, eye, strokes);
         views.push(marks.into_view(lines, drawing));
     }

@@ -9,9 +9,10 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::quality::FixedState;
 
 use super::context::FrameContext;
+use super::cuts::ShotProgress;
 use super::style::{LINE_KINDS, may_have_lines};
 use crate::engine::camera::Eye;
-use crate::engine::look::{self, Group, Look, Moment, PatchStyle};
+use crate::engine::look::{self, Group, Look, Moment, PatchStyle, ShotPlacement};
 use crate::engine::mesh::Mesh;
 use crate::engine::scene::{Material, MeshMaterials, OccluderRole, PosedMesh, SceneObject};
 
@@ -20,6 +21,7 @@ pub struct ObjectSettings<'a> {
     pub object: &'a SceneObject,
     /// The object's radius on screen, in points.
     pub screen_radius: f32,
+    placement: ShotPlacement,
     pub base: Cow<'a, look::Object>,
     /// For each of the model's patches, its style if the look overrides it and the mesh uses it. The
     /// list is empty if there is no such patch.
@@ -33,14 +35,21 @@ impl<'a> ObjectSettings<'a> {
         object: &'a SceneObject,
         posed: &PosedMesh,
         eye: &Eye,
+        shot: ShotProgress,
     ) -> Self {
         let look = &context.show.look;
         let screen_radius = eye.apparent_radius(posed.centre(), posed.rest_radius());
-        let moment = moment_of(context, object, screen_radius);
+        let world_radius = context.request.bounds.sphere.radius as f32;
+        let placement = ShotPlacement {
+            size: screen_radius / shot.starting_radius(context, object, screen_radius),
+            distance: world_radius * eye.position().distance(posed.centre()),
+        };
+        let moment = moment_of(context, object, screen_radius, placement);
         let base = look.read_shared(Some(&object.settings_name), moment);
         Self {
             object,
             screen_radius,
+            placement,
             patches: patch_styles(object, &posed.mesh, &base, look, moment),
             base,
         }
@@ -48,7 +57,7 @@ impl<'a> ObjectSettings<'a> {
 
     /// The frame's moment, with this object's size and instance.
     pub fn moment(&self, context: &FrameContext<'a>) -> Moment<'a> {
-        moment_of(context, self.object, self.screen_radius)
+        moment_of(context, self.object, self.screen_radius, self.placement)
     }
 
     pub fn of_patch(&self, patch: usize) -> &look::Object {
@@ -80,8 +89,9 @@ impl<'a> ObjectSettings<'a> {
         })
     }
 
-    pub fn role(&self) -> OccluderRole {
+    pub fn role(&self, figure: Option<u32>) -> OccluderRole {
         OccluderRole {
+            figure,
             is_see_through: self.base.hidden.is_some(),
             draws_intersections: self.base.intersection.is_some(),
             draws_creases: self.base.crease.is_some(),
@@ -95,9 +105,11 @@ fn moment_of<'a>(
     context: &FrameContext<'a>,
     object: &SceneObject,
     screen_radius: f32,
+    placement: ShotPlacement,
 ) -> Moment<'a> {
     Moment {
         size: screen_radius / object.opening.apparent_radius,
+        placement,
         instance: object.instance,
         ..context.moment
     }

@@ -176,7 +176,7 @@ fn extend_histories(
         jobs.push((key, histories.remove(key).unwrap_or_default(), track));
     }
     jobs.par_iter_mut()
-        .for_each(|(_, history, track)| history.push(frame, track));
+        .for_each(|(_, history, track)| history.push(frame, track, state.is_cut));
     for (key, history, _) in jobs {
         histories.insert(key.clone(), history);
     }

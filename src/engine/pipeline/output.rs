@@ -12,6 +12,7 @@ use crate::engine::look::{Clock, LineKind, Name};
 use crate::engine::marks::MarkPoint;
 use crate::engine::scene::PosedMesh;
 use crate::engine::scene::sketches::Sketch;
+use crate::engine::stroke::LineWeights;
 
 /// The result of one call of the frame function.
 pub struct FrameOutput {
@@ -57,6 +58,8 @@ pub struct TrackedLines {
     pub track: Arc<CoherenceState>,
     /// The same lines' coherence state in the previous frame.
     pub previous: Option<Arc<CoherenceState>>,
+    /// What simplification has left of the lines. `None` if it has left the whole view alone.
+    pub weights: Option<LineWeights>,
 }
 
 /// The centre lines of one sketch's strokes, before a brush is applied.
@@ -75,6 +78,8 @@ pub struct Timings {
     /// Deforming meshes and refitting their BVHs, extraction, visibility and joining.
     pub paths: Duration,
     pub coherence: Duration,
+    /// Weighing the lines, and thinning the hatching among them.
+    pub simplify: Duration,
     pub hatching: Duration,
     /// Placing sketched marks, and building their strokes.
     pub sketches: Duration,

@@ -35,6 +35,8 @@ pub struct FrameState {
     pub(super) lod_fades: BTreeMap<MarksKey, LodFades>,
     pub(super) signal_memory: SignalMemory,
     pub(super) frame_count: u64,
+    /// Whether the frame started a new shot, so that its patterns owe nothing to the frame before.
+    pub(super) is_cut: bool,
     pub(super) meshes: DeformedMeshCache,
     pub(super) outgoing: Option<OutgoingState>,
     /// A cache of the strokes that hatching has laid.

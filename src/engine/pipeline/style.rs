@@ -30,6 +30,8 @@ pub struct StyledObject<'a> {
     pub surface: Surface,
     /// Lowers the thresholds of the lines that curvature gives.
     pub detail: f32,
+    /// The object's `emphasis`.
+    pub emphasis: f32,
     /// Whether a visible crease between a front and a back face counts as a silhouette.
     pub whole_outline: bool,
     /// In the order of drawing. The hidden lines of a kind come just before its visible ones.
@@ -79,7 +81,7 @@ pub struct StyledSketch<'a> {
 pub type NameSetting = fn(&look::Object) -> &Option<Name>;
 
 /// Each kind of line with the setting that names its brush, in the order of drawing.
-pub const LINE_KINDS: [(LineKind, NameSetting); 12] = [
+pub const LINE_KINDS: [(LineKind, NameSetting); 13] = [
     (LineKind::Shadow, |style| &style.shadow_outline),
     (LineKind::Valley, |style| &style.valley),
     (LineKind::Ridge, |style| &style.ridge),
@@ -92,6 +94,7 @@ pub const LINE_KINDS: [(LineKind, NameSetting); 12] = [
     (LineKind::Crease, |style| &style.crease),
     (LineKind::Border, |style| &style.border),
     (LineKind::Silhouette, |style| &style.silhouette),
+    (LineKind::Outline, |style| &style.outline),
 ];
 
 /// Builds the pens and the paints of one object. Sizes on screen are measured from `eye`.
@@ -117,6 +120,7 @@ pub fn style_object<'a>(
         index,
         surface: style.surface(object, materials),
         detail: style.base.detail,
+        emphasis: style.base.emphasis,
         whole_outline: style.base.whole_outline,
         lines,
         hatchings,
@@ -181,6 +185,9 @@ impl<'a> ObjectStyle<'a> {
     ) -> Self {
         let object = settings.object;
         let moment = settings.moment(context);
+        let point_length = posed.rest_radius() / max_scale_factor(object.opening.view_from_mesh);
+        let world_radius = context.request.bounds.sphere.radius as f32;
+        let distance_at_size_1 = world_radius * point_length / eye.point_size(1.0);
         Self {
             settings,
             base: &settings.base,
@@ -188,7 +195,8 @@ impl<'a> ObjectStyle<'a> {
                 name: &object.name,
                 moment,
                 pin: PaperPin::new(eye, posed.scene_from_mesh.translation.into(), moment.size),
-                point_length: posed.rest_radius() / max_scale_factor(object.opening.view_from_mesh),
+                point_length,
+ distance_at_size_1: (!eye.is_orthographic()).then_some(distance_at_size_1),
             },
             posed,
             look: &context.show.look,
@@ -232,7 +240,7 @@ impl<'a> ObjectStyle<'a> {
                     has_no_visible_lines || !brushes.is_empty()
                 }
                 // These describe the surface that is seen.
-                LineKind::Suggestive | LineKind::ApparentRidge | LineKind::Shadow => false,
+                LineKind::Suggestive | LineKind::ApparentRidge | LineKind::Shadow | LineKind::Outline => false,
                 _ => !brushes.is_empty(),
             };
             if shows_hidden && let Some(brush) = &self.base.hidden {
@@ -261,6 +269,12 @@ impl<'a> ObjectStyle<'a> {
         for pen in &mut pens {
             if is_hidden {
                 pen.layer = pen.layer.min(StrokeLayer::Hidden);
+            }
+            if kind == LineKind::Outline {
+                // An outline runs on from one object to the next, where each of its paths ends.
+                pen.brush.taper = 0.0;
+                pen.brush.fade = 0.0;
+                pen.brush.shortest = 0.0;
             }
             let name = &materials.media[pen.medium as usize].brush;
             if self.is_prototype_sketch(name) {
@@ -341,6 +355,7 @@ impl<'a> ObjectStyle<'a> {
         let size = self.settings.screen_radius / placed.radius;
         let mut object = self.object;
         object.moment.size = size;
+        object.moment.placement.size = size;
         let name: Name = sketch.name.as_str().into();
         let style: SketchStyle = self.look.read(Some(&name), object.moment);
         if sketch.kind == SketchKind::Prototype {

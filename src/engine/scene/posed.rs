@@ -76,6 +76,8 @@ impl PosedMesh {
 /// The parts of an object's style that affect the lines of other objects.
 #[derive(Clone, Copy, Default)]
 pub struct OccluderRole {
+    /// Objects with the same number share one outer outline. `None` if it has no outline.
+    pub figure: Option<u32>,
     pub is_see_through: bool,
     pub draws_intersections: bool,
     pub draws_creases: bool,

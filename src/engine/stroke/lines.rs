@@ -1,6 +1,7 @@
 //! Draws a line: samples its path and its brush paths into a baseline.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use glam::{FloatExt, Vec3};
 use smallvec::SmallVec;
@@ -10,6 +11,7 @@ use super::baseline::{Baseline, StyledBrushPath};
 use super::prototype::{Prototype, Wobble};
 use super::sample::{SAMPLE_STEP, SampledStroke, SceneDepthMap, StrokeSample, taper_shape};
 use super::spline::{Spline, SplinePoint};
+use super::weights::{LineWeights, PathWeights};
 use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::coherence::{PatternedPath, TaperLengths};
 use crate::engine::drawing::StrokePoint;
@@ -35,6 +37,9 @@ pub struct LineOwner<'a> {
     pub eye: &'a Eye,
     pub lighting: &'a Lighting,
     pub tapers: Option<TaperLengths>,
+    pub paths: &'a [PatternedPath],
+    /// The weights of those paths. `None` draws them all in full.
+    pub weights: Option<&'a LineWeights>,
 }
 
 impl LineOwner<'_> {
@@ -51,19 +56,33 @@ impl LineOwner<'_> {
     }
 }
 
-/// The strokes that `pen` draws along `paths`.
-pub fn draw_lines(paths: &[PatternedPath], owner: &LineOwner, pen: &Pen) -> Vec<StrokePoint> {
+/// The strokes that `pen` draws along those of the owner's paths that have these indices.
+pub fn draw_lines(indices: Range<usize>, owner: &LineOwner, pen: &Pen) -> Vec<StrokePoint> {
+    let paths = &owner.paths[indices.clone()];
     let expected_count = |it: &PatternedPath| (it.path.length() / SAMPLE_STEP) as usize + 3;
     let mut output = Vec::with_capacity(paths.iter().map(expected_count).sum());
     let scene_depth = SceneDepthMap::new(owner.eye);
     let mut buffers = LineBuffers::default();
-    for patterned in paths {
-        let separate_paths = patterned.split_overlapping();
-        for path in separate_paths
-            .as_deref()
-            .unwrap_or(std::slice::from_ref(patterned))
-        {
-            draw_line(path, owner, pen, scene_depth, &mut buffers, &mut output);
+    for (index, patterned) in indices.zip(paths) {
+        let weights = owner.weights.map(|all| PathWeights {
+            weights: all.of_path(index),
+            length: patterned.path.length(),
+            start: 0.0,
+        });
+        if weights.is_some_and(|weights| !weights.leaves_any_ink()) {
+            continue;
+        }
+        let mut draw = |path: &PatternedPath, start: f32| {
+            let weights = weights.map(|whole| PathWeights { start, ..whole });
+            draw_line(path, weights, owner, pen, scene_depth, &mut buffers, &mut output);
+        };
+        match patterned.split_overlapping() {
+            Some(separate_paths) => {
+                for (start, path) in &separate_paths {
+                    draw(path, *start);
+                }
+            }
+            None => draw(patterned, 0.0),
         }
     }
     output
@@ -81,6 +100,7 @@ struct LineBuffers {
 /// Appends the strokes along one path, whose brush paths do not overlap, to `output`.
 fn draw_line(
     patterned: &PatternedPath,
+    weights: Option<PathWeights>,
     owner: &LineOwner,
     pen: &Pen,
     scene_depth: SceneDepthMap,
@@ -103,6 +123,7 @@ fn draw_line(
         .collect();
     let sampler = LineSampler {
         patterned,
+        weights,
         owner,
         pen,
         parts: &parts,
@@ -134,6 +155,7 @@ fn reveal_order(position: Vec3) -> f32 {
 /// Samples one path for one pen.
 struct LineSampler<'a> {
     patterned: &'a PatternedPath,
+    weights: Option<PathWeights<'a>>,
     owner: &'a LineOwner<'a>,
     pen: &'a Pen,
     parts: &'a [StyledBrushPath<'a>],
@@ -211,15 +233,20 @@ impl LineSampler<'_> {
         } else {
             0.0
         };
+        let [thinning, fading] = match self.weights {
+            Some(weights) => weights.at(s).factors(pen.full_width()),
+            None => [1.0; 2],
+        };
         StrokeSample {
             screen: spline_point.screen,
             phase_in: phase,
             phase_out: phase,
-            offset: wobble.offset * offset_scale,
-            offset_scale,
+            // Crowded lines would wander into each other.
+            offset: wobble.offset * offset_scale * thinning,
+            offset_scale: offset_scale * thinning,
             pressure: wobble.pressure,
-            width: lod.width * taper_shape(point.strength) * reveal_width,
-            alpha: lod.alpha * pen.short_line_alpha(stroke_position.length),
+            width: lod.width * taper_shape(point.strength) * reveal_width * thinning,
+            alpha: lod.alpha * pen.short_line_alpha(stroke_position.length) * fading,
             stroke_position,
             scene_depth: self.scene_depth.at(depth),
             brightness,

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::Pen;
+use super::{LineWeight, Pen};
 use super::baseline::{Baseline, StyledBrushPath};
 use super::prototype::Prototype;
 use super::sample::{SampledStroke, SceneDepthMap, StrokeSample};
@@ -20,6 +20,11 @@ const DOT_LENGTH: f32 = 0.1;
 const REVEAL_LENGTH: f32 = 240.0;
 /// The stroke length that every mark reports, so that it tapers as a very long line does.
 const ENDLESS: f32 = 1e9;
+const UNTAPERED: StrokePosition = StrokePosition {
+    to_end: ENDLESS,
+    along: 0.5,
+    length: ENDLESS,
+};
 /// The [`Baseline::min_repeat_factor`] of marks.
 const MIN_REPEAT_FACTOR: f32 = 6.0;
 
@@ -41,6 +46,23 @@ pub fn draw_marks(marks: &[MarkPoint], pen: &Pen, eye: &Eye) -> Vec<StrokePoint>
         }
     }
     output
+}
+
+/// Appends a straight stroke with round ends and no taper, which may be as short as a dot.
+pub fn draw_tick(ends: [MarkPoint; 2], weight: LineWeight, pen: &Pen, eye: &Eye, output: &mut Vec<StrokePoint>) {
+    let sampler = MarkSampler::new(pen, eye);
+    let prototype = pen.prototype(0);
+    let [thinning, alpha] = weight.factors(pen.full_width());
+    let mut samples = ends.map(|end| {
+        let sample = sampler.sample(&end, &prototype, UNTAPERED, alpha);
+        StrokeSample {
+            width: sample.width * thinning,
+            offset: 0.0,
+            ..sample
+        }
+    });
+    samples[1].screen += DOT_LENGTH;
+    pen.emit_vertices(SampledStroke::open(&samples), output);
 }
 
 /// The samples of the current mark. The allocations are reused for the next.
@@ -121,12 +143,7 @@ impl<'a> MarkSampler<'a> {
     }
 
     fn draw_dot(&self, point: &MarkPoint, prototype: &Prototype, output: &mut Vec<StrokePoint>) {
-        let untapered = StrokePosition {
-            to_end: ENDLESS,
-            along: 0.5,
-            length: ENDLESS,
-        };
-        let start = self.sample(point, prototype, untapered, 1.0);
+        let start = self.sample(point, prototype, UNTAPERED, 1.0);
         let end = StrokeSample {
             screen: point.screen + DOT_LENGTH,
             ..start

@@ -21,12 +21,14 @@ mod prototype;
 mod sample;
 mod spline;
 mod vertices;
+mod weights;
 
 pub use lines::{LineOwner, draw_lines};
 pub use markov::MarkovModel;
-pub use marks::draw_marks;
+pub use marks::{draw_marks, draw_tick};
 pub use overlay::{OverlayPainter, VectorText};
 pub use pen::{Pen, Stamp, StrokeLayer};
+pub use weights::{LineWeight, LineWeights};
 
 #[cfg(test)]
 mod tests;

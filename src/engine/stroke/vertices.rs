@@ -14,6 +14,21 @@ use crate::engine::look::Color;
 const NORMAL_RADIUS: isize = 2;
 
 impl Pen {
+    /// The usual width of the pen's strokes, in points.
+    #[inline]
+    pub fn full_width(&self) -> f32 {
+        self.brush.width * self.levels.lod.width
+    }
+
+    /// About what fraction of that width's ink a line of this `strength` gets at a position.
+    #[inline]
+    pub fn ink_fraction(&self, position: StrokePosition, strength: f32) -> f32 {
+        let brush = &self.brush;
+        let taper = taper_shape(taper_fraction(position, brush.taper)) * taper_shape(strength);
+        let alpha = brush.color.0[3] * brush.alpha * self.levels.lod.alpha.min(1.0);
+        taper * alpha * brush.dash * self.short_line_alpha(position.length)
+    }
+
     /// Appends a vertex for each sample of `stroke` to `output`.
     pub(super) fn emit_vertices(&self, stroke: SampledStroke, output: &mut Vec<StrokePoint>) {
         let first = output.len();

@@ -235,6 +235,7 @@ impl BenchRun {
         ];
         if self.last_stage > LastStage::Lines {
             times.extend([
+                ("simplify", timings.simplify),
                 ("hatching", timings.hatching),
                 ("sketches", timings.sketches),
                 ("strokes", timings.strokes),

@@ -112,7 +112,7 @@ impl IndexedFrame {
 
 impl LineHistory {
     /// Adds the live result of a frame. Frames must come in order, but some may be missing.
-    pub fn push(&mut self, frame_number: usize, state: &Arc<CoherenceState>) {
+    pub fn push(&mut self, frame_number: usize, state: &Arc<CoherenceState>, is_cut: bool) {
         let mut patterns = Vec::with_capacity(state.patterned_paths.len());
         let mut first_brush_paths = Vec::with_capacity(state.patterned_paths.len());
         for patterned in &state.patterned_paths {
@@ -128,6 +128,7 @@ impl LineHistory {
         self.constrain_tips(&frame);
 
         if let Some(previous) = self.last.take()
+            && !is_cut
             && self.ends_just_before(frame_number)
         {
             self.constrain_votes(&previous, &frame);

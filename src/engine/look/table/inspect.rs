@@ -25,6 +25,8 @@ parameters!(Inspect in Inspect {
     healing: bool = ParamKind::Flag(false),
     /// Shows hatching and marks, in one colour for each level of detail.
     levels: bool = ParamKind::Flag(false),
+    /// Shows the rank of each line, over a heat map of how densely lines crowd.
+    rank: bool = ParamKind::Flag(false),
     /// A heat map of how far the pattern slid in this frame, with each pop and its cause.
     slide: bool = ParamKind::Flag(false),
     /// A heat map of how far the pattern is stretched or squeezed.

@@ -3,6 +3,7 @@
 //!
 //! The doc comments inside `parameters!` are the help that users see.
 
+mod focus;
 mod inspect;
 mod media;
 mod objects;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 
 use glam::{DVec3, Vec2};
 
+pub use focus::*;
 pub use inspect::*;
 pub use media::*;
 pub use objects::*;
@@ -111,6 +113,7 @@ pub enum Group {
     Sketch,
     Coherence,
     Lod,
+    Focus,
     Basecoat,
     Sheet,
     Camera,
@@ -127,7 +130,7 @@ pub enum Group {
 }
 
 impl Group {
-    pub const ALL: [Self; 21] = [
+    pub const ALL: [Self; 22] = [
         Self::Object,
         Self::Patch,
         Self::Brush,
@@ -136,6 +139,7 @@ impl Group {
         Self::Sketch,
         Self::Coherence,
         Self::Lod,
+        Self::Focus,
         Self::Basecoat,
         Self::Sheet,
         Self::Camera,
@@ -240,6 +244,11 @@ impl Group {
                 "How a brush responds to size on screen, usually by closures of `size`.",
                 Lod::PARAMS,
             ),
+            Self::Focus => (
+                "focus",
+                "Keeps the detail around an object, a position or the camera, and lets the rest fall away.",
+                Focus::PARAMS,
+            ),
             Self::Camera => (
                 "camera",
                 "The camera. Mouse moves are added on top of these settings.",
@@ -289,6 +298,7 @@ impl Group {
         !matches!(
             self,
             Self::Camera
+                | Self::Focus
                 | Self::Page
                 | Self::Inspect
                 | Self::Screen

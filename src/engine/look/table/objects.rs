@@ -85,6 +85,8 @@ parameters!(Object in Object {
     noise: [f64; 3] = unbounded(&["height", "size", "phase"], &[0.0, 0.5, 0.0]).example("0.08, 0.4, time / 3"),
     /// The brush for silhouettes.
     silhouette: Option<Name> = ParamKind::Name(Group::Brush),
+    /// The brush for the outer outline of the selection, taken as one figure. It is drawn without tapers, so that it is closed.
+    outline: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for creases. With false, a crease on the outline is drawn as a silhouette.
     crease: Option<Name> = ParamKind::Name(Group::Brush),
     /// Whether the silhouette is also drawn over creases on the outline, even when creases have their own brush.
@@ -111,6 +113,8 @@ parameters!(Object in Object {
     apparent_ridge: Option<Name> = ParamKind::Name(Group::Brush),
     /// Higher values show more of the faint suggestive contours, ridges and valleys.
     detail: f32 = number(&[1.0], 0.01, 100.0, ""),
+    /// Below 1 the object loses its lesser lines and gets lighter. Above 1 it is simplified less, and at 2 it keeps every line.
+    emphasis: f32 = number(&[1.0], 0.0, 2.0, ""),
     /// The brush that outlines shadows on the object. Uses the lights that have `shadows` on, or all lights if none has.
     shadow_outline: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for hidden lines. Makes the object see-through, but lines behind an opaque object stay hidden.

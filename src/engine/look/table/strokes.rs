@@ -68,6 +68,8 @@ parameters!(Brush in Brush {
     overshoot: f32 = number(&[0.0], 0.0, 1000.0, "points"),
     /// Lines shorter than this length fade, and vanish at half this length.
     shortest: f32 = number(&[0.0], 0.0, 5000.0, "points"),
+    /// How far lines merge and thin out where they crowd, from 0 to 1. Hatching with this brush gives way there.
+    simplify: f32 = fraction(&[0.0]),
     /// The modifiers that vary the stroke along its length, applied in this order.
     modifiers: Vec<Name> = ParamKind::Names(Group::Modifier, 8),
     /// Brushes that draw the same lines underneath this brush. Their own `under` and `over` are ignored.

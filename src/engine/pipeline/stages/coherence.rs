@@ -34,7 +34,11 @@ pub fn parameterize(
     let mut jobs = Vec::new();
     for (object, style) in scene.line_styles() {
         let key = object.track_key(eye.index, style);
-        let previous = context.previous.tracks.get(&key);
+        let previous = if state.is_cut {
+            None
+        } else {
+            context.previous.tracks.get(&key)
+        };
         let leader = if follows_first_eye {
             state.tracks.get(&object.track_key(0, style))
         } else {
@@ -124,6 +128,7 @@ impl TrackJob<'_> {
             brush: style.brush.clone(),
             track,
             previous: self.previous.cloned(),
+            weights: None,
         })
     }
 

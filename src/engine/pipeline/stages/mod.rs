@@ -14,4 +14,5 @@ pub mod drawing;
 pub mod lines;
 pub mod marks;
 pub mod pose;
+pub mod simplify;
 pub mod strokes;

@@ -16,6 +16,9 @@ use crate::engine::lines::{self, MeshCurve};
 use crate::engine::look::{Effects, LineKind, Look, Moment, Screen, Stereo, TestPattern};
 use crate::engine::occlusion::Occlusion;
 use crate::engine::pipeline::context::FrameContext;
+use crate::engine::pipeline::cuts::ShotProgress;
+use crate::engine::pipeline::figures::{Figures, focus_field};
+use crate::engine::simplify::FocusField;
 use crate::engine::pipeline::materials::MaterialBuilder;
 use crate::engine::pipeline::mesh_cache::deform_objects;
 use crate::engine::pipeline::object_settings::ObjectSettings;
@@ -41,6 +44,7 @@ pub struct PreparedScene<'a> {
     /// The surface of each of the `occluders`.
     pub surfaces: Vec<Surface>,
     pub lighting: Lighting,
+    pub focus: FocusField,
     /// The outlines of the shadows on each object. It is empty if no object draws them.
     pub shadow_outlines: Vec<Vec<MeshCurve>>,
     pub background: Background,
@@ -125,12 +129,17 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
         .map(|(_, posed)| (posed.centre(), posed.radius()));
     arrangement.fit_depth_ranges(spheres);
     let center_eye = arrangement.center_eye;
+    let target = arrangement.scene_from_display.translation.into();
+    let shot = ShotProgress::new(context, &center_eye, target);
+    state.is_cut = shot.is_cut;
 
     // Read the objects' settings, and find what each eye can see.
     let (settings, meshes) = timers
         .pose
-        .time(|| read_settings(context, posed_objects, &center_eye));
-    let roles = settings.iter().map(ObjectSettings::role);
+        .time(|| read_settings(context, posed_objects, &center_eye, shot));
+    let focus = focus_field(context, &settings, &meshes, &center_eye);
+    let mut figures = Figures::default();
+    let roles = settings.iter().map(|it| it.role(figures.number_of(look, it)));
     let occluders = timers
         .paths
         .time(|| Occluders::reusing(meshes.into_iter().zip(roles), previous.object_bvh.as_ref()));
@@ -176,7 +185,7 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     let shading_lights: &[SceneLight] = if is_drawn { &lights } else { &[] };
     let audience = ShadowAudience {
         eye: &center_eye,
-        target: arrangement.scene_from_display.translation.into(),
+        target,
         world_scale: request.bounds.sphere.radius,
     };
     state.shadows = previous.shadows.clone();
@@ -205,6 +214,7 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
         occluders,
         surfaces,
         lighting,
+        focus,
         shadow_outlines,
         background,
         stocks: materials.stocks,
@@ -220,9 +230,10 @@ fn read_settings<'a>(
     context: &FrameContext<'a>,
     objects: Vec<(&'a SceneObject, PosedMesh)>,
     eye: &Eye,
+    shot: ShotProgress,
 ) -> (Vec<ObjectSettings<'a>>, Vec<PosedMesh>) {
     let read = |(object, mut posed): (&'a SceneObject, PosedMesh)| {
-        let settings = ObjectSettings::read(context, object, &posed, eye);
+        let settings = ObjectSettings::read(context, object, &posed, eye, shot);
         posed.materials = settings.materials(&posed.mesh);
         (settings, posed)
     };

@@ -1,11 +1,12 @@
 //! The strokes stage: applies the pens to one eye's lines and marks.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::marks::EyeMarks;
 use super::pose::{FrameEye, PreparedScene};
 use crate::engine::camera::Eye;
-use crate::engine::coherence::PatternedPath;
 use crate::engine::drawing::StrokePoint;
 use crate::engine::marks::MarkPoint;
 use crate::engine::pipeline::TrackedLines;
@@ -17,13 +18,14 @@ use crate::engine::stroke::{self, LineOwner, Pen};
 const PATHS_PER_BATCH: usize = 64;
 
 /// Builds all strokes in the order of drawing: hatching, sketches on surfaces, the lines layer by
-/// layer, and then what was sketched over the lines.
+/// layer, the `ticks`, and then what was sketched over the lines.
 pub fn build(
     context: &FrameContext,
     scene: &PreparedScene,
     eye: &FrameEye,
     lines: &[TrackedLines],
     marks: &EyeMarks,
+    ticks: Vec<StrokePoint>,
 ) -> Vec<StrokePoint> {
     if !context.mode.builds_strokes() {
         return Vec::new();
@@ -53,6 +55,7 @@ pub fn build(
     });
     timers.strokes.time(|| {
         batches.extend(line_strokes(scene, eye, lines));
+        batches.push(ticks);
         batches.append(&mut on_top);
         batches.concat()
     })
@@ -82,21 +85,25 @@ fn line_strokes(
     let mut jobs = Vec::new();
     for (lines, (_, style)) in all_lines.iter().zip(scene.line_styles()) {
         for pen in &style.pens {
-            let batches = lines.track.patterned_paths.chunks(PATHS_PER_BATCH);
-            jobs.extend(batches.map(|paths| (lines, style, pen, paths)));
+            let count = lines.track.patterned_paths.len();
+            for first in (0..count).step_by(PATHS_PER_BATCH) {
+                jobs.push((lines, style, pen, first..count.min(first + PATHS_PER_BATCH)));
+            }
         }
     }
     jobs.sort_by_key(|(_, _, pen, _)| pen.layer);
 
-    let draw = |(lines, style, pen, paths): (&TrackedLines, &LineStyle, &Pen, &[PatternedPath])| {
+    let draw = |(lines, style, pen, indices): (&TrackedLines, &LineStyle, &Pen, Range<usize>)| {
         let owner = LineOwner {
             posed: &lines.posed,
             view: eye.object_view(lines.posed.scene_from_mesh),
             eye,
             lighting: &scene.lighting,
             tapers: style.settings.tapers,
+            paths: &lines.track.patterned_paths,
+            weights: lines.weights.as_ref(),
         };
-        stroke::draw_lines(paths, &owner, pen)
+        stroke::draw_lines(indices, &owner, pen)
     };
     jobs.into_par_iter().map(draw).collect()
 }

@@ -1,0 +1,205 @@
+//! Ranks a point of a line by how much it tells of the scene, from 0 to 1.
+//!
+//! | Rank | Line |
+//! | --- | --- |
+//! | 1 | The outer outline, with nothing behind it |
+//! | 0.45 to 0.85 | An occluding edge, by the jump in depth and by the size of its thing |
+//! | 0.05 to 0.45 | A crease, by its angle and its length, and the other kinds of line |
+//! | 0 | A hidden line |
+
+use glam::{FloatExt, Vec2, Vec3};
+
+use super::{LineSet, SimplifyView};
+use crate::base::random;
+use crate::engine::camera::ObjectView;
+use crate::engine::lines::{Path, PathPoint};
+use crate::engine::look::LineKind;
+use crate::engine::mesh::{Face, HalfEdge, MeshPrimitive};
+
+const OUTLINE_RANK: f32 = 1.0;
+/// The rank of any occluding edge, and the most that its jump in depth and its size add.
+const EDGE_RANK: f32 = 0.45;
+const JUMP_RANK: f32 = 0.28;
+const EDGE_SIZE_RANK: f32 = 0.12;
+/// The rank of any crease, and the most that its angle and its size add.
+const CREASE_RANK: f32 = 0.05;
+const ANGLE_RANK: f32 = 0.15;
+const CREASE_SIZE_RANK: f32 = 0.25;
+/// A jump in depth, or a size, of this many points adds half of the most.
+const HALF_JUMP_PT: f32 = 25.0;
+const HALF_SIZE_PT: f32 = 50.0;
+/// A crease starts to count as an occluding edge when a face beside it has this cosine to the eye.
+const EDGE_ON_COSINE: f32 = 0.12;
+/// What is behind an edge is looked for this many points outside it, at every other sample.
+const PROBE_OFFSET_PT: f32 = 2.0;
+const SAMPLES_PER_PROBE: u32 = 2;
+/// The lines of different things differ in priority by up to this much.
+const TIE_BREAKER: f32 = 0.15;
+
+/// 1 on the outer outline, and 0 on any other line.
+pub fn outline_fraction(rank: f32) -> f32 {
+    rank.smoothstep(EDGE_RANK + JUMP_RANK + EDGE_SIZE_RANK, OUTLINE_RANK)
+}
+
+/// Rises from 0 towards 1, and is ½ where `value` is `half`.
+fn saturate(value: f32, half: f32) -> f32 {
+    value / (value + half)
+}
+
+/// What one segment of a path tells by itself.
+#[derive(Clone, Copy, Default)]
+struct SegmentFacts {
+    /// From 0 on a crease between two faces that are both seen, to 1 on an occluding edge.
+    occlusion: f32,
+    /// From 0 on a flat surface, to 1 at a right angle or a sharper one.
+    sharpness: f32,
+    /// The size of the thing that it is part of, in the mesh's space.
+    size: f32,
+    /// A direction in the mesh's space that leads off the surface, if that is known.
+    outward: Option<Vec3>,
+    tie_breaker: f32,
+}
+
+/// What the samples of one path pass on to the next.
+#[derive(Default)]
+pub struct RankMemory {
+    segment: Option<usize>,
+    facts: SegmentFacts,
+    /// The latest jump in depth, in points. It is infinite if nothing is behind the line.
+    jump: f32,
+    /// How many more samples may use that jump.
+    jump_uses: u32,
+}
+
+/// Ranks the points of one set of lines.
+pub struct Ranker<'a> {
+    set: &'a LineSet<'a>,
+    view: &'a SimplifyView<'a>,
+    object_view: ObjectView,
+}
+
+impl<'a> Ranker<'a> {
+    pub fn new(set: &'a LineSet, view: &'a SimplifyView) -> Self {
+        Self {
+            set,
+            view,
+            object_view: view.eye.object_view(set.posed.scene_from_mesh),
+        }
+    }
+
+    /// The rank of a `point` on a segment of `path`, and a small number to break ties with.
+    pub fn rank(&self, path: &Path, segment: usize, point: &PathPoint, direction: Vec2, memory: &mut RankMemory) -> (f32, f32) {
+        if self.set.is_hidden {
+            return (0.0, 0.0);
+        }
+        if self.set.kind == LineKind::Outline {
+            return (OUTLINE_RANK, TIE_BREAKER);
+        }
+        // A bridged gap lies on no face, and is like the segment before it.
+        if memory.segment != Some(segment)
+            && let Some(site) = point.site
+        {
+            let ends = [segment, segment + 1].map(|index| path.points[index].position);
+            memory.facts = self.facts_of(site, ends);
+            memory.segment = Some(segment);
+        }
+        let facts = memory.facts;
+        let size = saturate(facts.size / self.object_view.point_size(point.position), HALF_SIZE_PT);
+        let as_crease = CREASE_RANK + ANGLE_RANK * facts.sharpness + CREASE_SIZE_RANK * size;
+        if facts.occlusion == 0.0 {
+            memory.jump_uses = 0;
+            return (as_crease, facts.tie_breaker);
+        }
+
+        if memory.jump_uses == 0 {
+            memory.jump = self.jump_in_depth(point, direction, facts.outward);
+            memory.jump_uses = SAMPLES_PER_PROBE;
+        }
+        memory.jump_uses -= 1;
+        let as_edge = if memory.jump.is_finite() {
+            EDGE_RANK + JUMP_RANK * saturate(memory.jump, HALF_JUMP_PT) + EDGE_SIZE_RANK * size
+        } else {
+            OUTLINE_RANK
+        };
+        (as_crease.lerp(as_edge, facts.occlusion), facts.tie_breaker)
+    }
+
+    fn facts_of(&self, site: MeshPrimitive, ends: [Vec3; 2]) -> SegmentFacts {
+        let mesh = &self.set.posed.mesh;
+        let Some(face) = site.face() else {
+            // A polyline is there to be drawn.
+            return SegmentFacts {
+                sharpness: 1.0,
+                size: 1.0,
+                ..SegmentFacts::default()
+            };
+        };
+        let component = mesh.components.groups.of(face) as u64;
+        let mut facts = SegmentFacts {
+            size: mesh.components.radius_at(face),
+            tie_breaker: TIE_BREAKER * random::unit(self.set.seed, component),
+            ..SegmentFacts::default()
+        };
+        match self.set.kind {
+            LineKind::Silhouette => facts.occlusion = 1.0,
+            LineKind::Crease | LineKind::Border => {
+                self.add_edge_facts(mesh.topology.edge_along(face, ends), &mut facts);
+            }
+            // The user has picked these lines.
+            LineKind::Marked => facts.sharpness = 1.0,
+            _ => facts.size /= 2.0,
+        }
+        facts
+    }
+
+    fn add_edge_facts(&self, edge: HalfEdge, facts: &mut SegmentFacts) {
+        let topology = &self.set.posed.mesh.topology;
+        let start = topology.start(edge);
+        let along = topology.vector(edge);
+        // A short edge of a large thing is a detail, but less so than one of a small thing.
+        facts.size = (facts.size * along.length()).sqrt();
+        let Some(twin) = topology.twin(edge) else {
+            facts.occlusion = 1.0;
+            facts.sharpness = 1.0;
+            return;
+        };
+        let to_eye = self.object_view.vector_to_eye(start).normalize_or_zero();
+        let normal_of = |face: Face| topology.normal(face);
+        let own = normal_of(edge.face());
+        let other = normal_of(twin.face());
+        facts.sharpness = (1.0 - own.dot(other)).min(1.0);
+
+        let cosines = [own.dot(to_eye), other.dot(to_eye)];
+        let least = cosines[0].abs().min(cosines[1].abs());
+        let is_fold = cosines[0] * cosines[1] < 0.0;
+        let is_convex = own.dot(topology.vector(twin.next())) < 0.0;
+        if is_fold {
+            facts.occlusion = 1.0;
+        } else if is_convex {
+            facts.occlusion = (1.0 - least / EDGE_ON_COSINE).max(0.0);
+        }
+        facts.outward = Some(if is_convex { own + other } else { -own - other });
+    }
+
+    /// How far behind the line the surface beside it is, in points.
+    fn jump_in_depth(&self, point: &PathPoint, direction: Vec2, outward: Option<Vec3>) -> f32 {
+        let view = &self.object_view;
+        let depth = view.project(point.position).depth;
+        let jump_at = |side: f32| {
+            let beside = point.screen + side * PROBE_OFFSET_PT * direction.perp();
+            let surface = self.view.probe.nearest_at(beside);
+            surface.map_or(f32::INFINITY, |it| (it.depth - depth.abs()).max(0.0) / point.point_size.abs())
+        };
+        match outward {
+            Some(outward) => {
+                let moved = point.position + outward * view.point_size(point.position);
+                let on_screen = view.project(moved).screen - point.screen;
+                jump_at(on_screen.dot(direction.perp()).signum())
+            }
+            None => {
+                let right = jump_at(1.0);
+                if right.is_finite() { right.max(jump_at(-1.0)) } else { right }
+            }
+        }
+    }
+}
