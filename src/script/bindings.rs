@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use rhai::{Dynamic, Engine, FnPtr, ImmutableString, NativeCallContext};
+use rhai::{Array, Dynamic, Engine, FnPtr, ImmutableString, NativeCallContext};
 
 use super::closure::ScriptClosure;
 use super::interpreter::RhaiResult;
@@ -13,7 +13,7 @@ use super::output::{self, ScriptOutput};
 use super::{arguments, errors, presets, signals};
 use crate::assets::import;
 use crate::base::diagnostic::{Diagnostic, Result, Span};
-use crate::engine::look::{Group, LookNode, Number, Setting, SettingKey, Value};
+use crate::engine::look::{Group, LookNode, Name, Number, Setting, SettingKey, Value};
 
 /// The most arguments that a setter takes. More must be given as one list.
 pub(super) const MAX_ARGUMENTS: usize = 8;
@@ -44,6 +44,35 @@ impl Invocation<'_> {
     fn select(&mut self, group: Group, name: &str) -> Result<LookNode> {
         let node = LookNode::named(group, name);
         self.output.layer.record_name(&node, self.span.clone())?;
+        Ok(node)
+    }
+
+    /// Selects a list of names, patterns and other selections of `group`.
+    fn select_list(&mut self, group: Group, items: &[Dynamic]) -> Result<LookNode> {
+        let mut members = Vec::new();
+        for item in items {
+            let Some(name) = arguments::to_name(item) else {
+                let call = group.call();
+                return Err(Diagnostic::error(format!(
+                    "this list can hold only names and patterns, and {item} is neither"
+                ))
+                .hint(format!("for example {call}([\"a\", \"b*\"])")));
+            };
+            members.extend(LookNode::named(group, &name).members().map(Name::from));
+        }
+        let node = LookNode::list(group, members)?;
+        self.output.layer.record_name(&node, self.span.clone())?;
+        Ok(node)
+    }
+
+    /// Defines a group, or selects it again.
+    fn group(&mut self, name: &str) -> Result<LookNode> {
+        let node = self.select(Group::Object, name)?;
+        let key = node.key("group");
+        let known = self.output.layer.settings.get(&key);
+        if known.is_none_or(|setting| setting.value.is_off()) {
+            self.store(key, Value::Flag(true))?;
+        }
         Ok(node)
     }
 
@@ -84,9 +113,11 @@ impl Invocation<'_> {
     }
 
     fn remove(&mut self, node: LookNode) -> Result<()> {
-        if node.group != Group::Object {
-            return Err(Diagnostic::error("only objects can be removed")
-                .hint(format!("{node}.reset() drops its settings")));
+        if node.group.index_of("present").is_none() {
+            return Err(
+                Diagnostic::error("only objects, patches and shots can be removed")
+                    .hint(format!("{node}.reset() drops its settings")),
+            );
         }
         self.store(node.key("present"), Value::OFF)
     }
@@ -222,6 +253,12 @@ fn register_commands(engine: &mut Engine) {
         .register_fn("load", |call: NativeCallContext, name: Text, file: Text| {
             invoke(&call, |it| it.add(&name, "model", &file))
         })
+        .register_fn("group", |call: NativeCallContext, name: Text| {
+            invoke(&call, |it| it.group(&name))
+        })
+        .register_fn("shot", |call: NativeCallContext, name: Text| {
+            invoke(&call, |it| it.select(Group::Camera, &name))
+        })
         .register_fn("blank", |call: NativeCallContext| {
             invoke(&call, |it| it.blank())
         })
@@ -259,6 +296,11 @@ fn register_selectors(engine: &mut Engine) {
                     invoke(&call, |it| it.select(group, &name))
                 },
             );
+        }
+        if group.has_selectors() {
+            engine.register_fn(group.call(), move |call: NativeCallContext, list: Array| {
+                invoke(&call, |it| it.select_list(group, &list))
+            });
         }
     }
 }

@@ -32,6 +32,16 @@ pub const FUNCTION_HELP: &[FunctionHelp] = &[
         "Adds a model from a file to the scene and selects it, for example `load(\"car.glb\")`.",
     ),
     call(
+        "group",
+        "group(name)",
+        "Makes a group, which is a transform with no shape, and selects it. `.parent(name)` puts objects in it, and they take its style.",
+    ),
+    call(
+        "shot",
+        "shot(name)",
+        "A camera that is in use from its `start` on, for example `shot(\"close\").start(2).distance(1.5)`. It takes from `camera()` what it does not set.",
+    ),
+    call(
         "keys",
         "keys([[time, value], ...], ease, repeat)",
         "Makes a signal from keyframes, for example `keys([[0, 2], [1.5, 8]])`. The optional `ease` is \"smooth\", \"linear\" or \"step\", and the optional `repeat` is \"once\", \"loop\" or \"bounce\".",
@@ -100,7 +110,7 @@ pub const FUNCTION_HELP: &[FunctionHelp] = &[
     call(
         "remove",
         ".remove()",
-        "Removes the selected objects from the scene.",
+        "Removes the selected objects from the scene, or the faces of a patch, or a shot.",
     ),
     call(
         "reset",

@@ -16,7 +16,7 @@ use crate::base::progress::ProgressListener;
 use crate::engine::audio::SoundTrack;
 use crate::engine::display::{MeshScreen, ProjectionAssets, WarpMesh};
 use crate::engine::drawing::media::{PictureUse, Pictures};
-use crate::engine::look::{Group, Look, LookNode, Moment, Name, Setting, Value};
+use crate::engine::look::{Group, Look, LookNode, ModelItem, Moment, Name, Setting, Value};
 use crate::engine::mesh::{Mesh, MeshOptions};
 use crate::engine::pipeline::Show;
 use crate::engine::scene::asset::PatchTexture;
@@ -29,6 +29,9 @@ const MAX_PICTURES: usize = 64;
 pub struct AssetStore {
     /// Is told how the loading of each model is getting on.
     pub progress_listener: Option<ProgressListener>,
+    /// What the models held in the latest build. The next build expects the same, until it has
+    /// loaded its own.
+    pub model_items: Arc<[ModelItem]>,
     models: AssetCache<ModelKey, LoadedModel>,
     pictures: AssetCache<(PathBuf, PictureUse), PatchTexture>,
     walls: AssetCache<PathBuf, Arc<MeshScreen>>,

@@ -12,12 +12,13 @@ use crate::assets::files::FileSystem;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::display::ScreenShape;
 use crate::engine::look::{
-    self, Group, Look, LookNode, Moment, Name, Screen, Setting, SettingsLayer, Value, WarpMethod,
+    self, Group, Look, LookNode, ModelItem, Moment, Name, Screen, Setting, SettingsLayer, Value,
+    WarpMethod,
 };
 use crate::engine::marks::PlacedSketch;
 use crate::engine::pipeline::{Request, Show};
 use crate::engine::scene::sketches::Sketchbook;
-use crate::engine::scene::{Model, Scene};
+use crate::engine::scene::{Model, PosedScene, Scene};
 use crate::script::presets::built_in_style;
 
 /// A show, with what is doubtful about it.
@@ -72,29 +73,55 @@ impl ShowBuilder<'_> {
     }
 
     /// Merges the layers into a look, and loads the models that it names.
+    ///
+    /// What a pattern or a node selects depends on what the models hold, and how a model is built
+    /// depends on what is selected. So the two steps are repeated if the models hold other things
+    /// than was expected. After most edits they do not.
     fn resolve(
         &mut self,
         stack: &LayerStack,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<(Look, Models), Diagnostic> {
-        let mut look = Look::new(&stack.layers())?;
+        /// A second round learns of the parts, and a third of a model that a group brings back.
+        const MAX_ROUNDS: usize = 3;
+        let mut round = 1;
+        loop {
+            let expected = self.assets.model_items.clone();
+            let mut look = Look::with_model_items(&stack.layers(), expected.clone())?;
+            let (models, model_warnings) = self.load_models(&look)?;
+            let items = models.iter().flat_map(|(name, model)| model.items(name));
+            let items: Arc<[ModelItem]> = items.collect();
+            if items != expected && round < MAX_ROUNDS {
+                self.assets.model_items = items;
+                round += 1;
+                continue;
+            }
+            for warning in model_warnings {
+                if !warnings.contains(&warning) {
+                    warnings.push(warning);
+                }
+            }
+            if stack.has_emptied_demo(&models) {
+                look = stack.look_without_demo_framing(expected)?;
+            }
+            return Ok((look, models));
+        }
+    }
+
+    /// The models of the objects that are present, and the warnings of their import.
+    fn load_models(&mut self, look: &Look) -> Result<(Models, Vec<Diagnostic>), Diagnostic> {
         // A closure that fails at time 0 is reported by the frames, if it still fails then.
         let ignored_errors = RefCell::default();
         let start = Moment::new(0.0, &ignored_errors);
         let mut models = Models::new();
+        let mut warnings = Vec::new();
         for name in look.defined_names(Group::Object) {
-            if let Some(loaded) = self.assets.model(self.file_system, name, &look, start)? {
-                let mut new_warnings = loaded.warnings.clone();
-                new_warnings.retain(|warning| !warnings.contains(warning));
-                warnings.extend(new_warnings);
+            if let Some(loaded) = self.assets.model(self.file_system, name, look, start)? {
+                warnings.extend(loaded.warnings.iter().cloned());
                 models.push((name.clone(), loaded.model.clone()));
             }
         }
-        if stack.has_emptied_demo(&models) {
-            look = stack.look_without_demo_framing()?;
-        }
-        let offers = models.iter().flat_map(|(name, model)| model.items(name));
-        Ok((look.with_model_items(offers.collect()), models))
+        Ok((models, warnings))
     }
 
     /// Loads the other assets, builds the scene and places the sketches on it.
@@ -185,13 +212,13 @@ impl<'a> LayerStack<'a> {
 
     /// The look with no more of the demo's camera than its orbit. The rest frames the demo's own
     /// objects, and would crop the user's.
-    fn look_without_demo_framing(&self) -> Result<Look, Diagnostic> {
+    fn look_without_demo_framing(&self, items: Arc<[ModelItem]>) -> Result<Look, Diagnostic> {
         let mut demo = self.files.layers[0].clone();
         demo.settings
             .retain(|key, _| key.node.group != Group::Camera || key.param().name == "orbit");
         let mut layers = self.layers();
         layers[Self::FIRST_FILE] = &demo;
-        Look::new(&layers)
+        Look::with_model_items(&layers, items)
     }
 
     /// Fails if a scene or a script uses a name that nothing defines. Returns the errors for such
@@ -232,7 +259,7 @@ fn check_screen(show: &Show) -> Result<Option<Diagnostic>, Diagnostic> {
     let ignored_errors = RefCell::default();
     let start = Moment::new(0.0, &ignored_errors);
     let request = Request::of_film(show, 0, 1.0, [1, 1]);
-    let (arrangement, faults) = show.arrange_eyes(&request, &[], start);
+    let (arrangement, faults) = show.arrange_eyes(&request, &PosedScene::default(), start);
     for fault in faults {
         if !is_animated(&show.look.setting(&fault.key).value) {
             return Err(fault.into_diagnostic(&show.look));

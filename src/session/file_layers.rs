@@ -142,8 +142,7 @@ impl FileRunner {
             parse_source(&*output.file_system(), path, MAX_SOURCE_BYTES, |source| {
                 Ok((source.clone(), scene_file::parse(source, folder)?))
             })?;
-        output.layer.settings.extend(scene.layer.settings);
-        output.layer.named.extend(scene.layer.named);
+        output.layer.append(scene.layer);
         for script in &scene.scripts {
             let mention = Span::whole(&source).narrowed_to_string(&script.to_string_lossy());
             self.run_script(&folder.join(script), output)

@@ -7,8 +7,8 @@ use std::fmt;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::feeds::{DEFAULT_OSC_PORT, FeedSource};
 use crate::engine::look::{
-    Choice, Group, Listening, Look, LookNode, Moment, Name, Pacemaker, Screen, Setting,
-    SignalContext, SignalMemory, Sound, Stage, Value,
+    Choice, Group, Listening, Look, LookNode, Moment, Pacemaker, Screen, Setting, SignalContext,
+    SignalMemory, Sound, Stage, Value,
 };
 use crate::engine::pipeline::Show;
 use crate::script::lexer;
@@ -135,17 +135,7 @@ fn sources_read(look: &Look) -> BTreeSet<FeedSource> {
         ..Moment::new(0.0, &ignored_errors)
     };
     let mut sources = BTreeSet::new();
-    let parts: Vec<LookNode> = look
-        .names(Group::Object)
-        .into_iter()
-        .filter(|name| look.selects_part(name))
-        .map(|name: &Name| LookNode::named(Group::Object, name))
-        .collect();
-    for setting in look
-        .defined()
-        .chain(&parts)
-        .flat_map(|node| look.settings(node))
-    {
+    for setting in look.all_settings() {
         // Evaluating a value makes `context` note the feeds that it reads.
         setting.value.step(moment);
         for value in setting.value.alternatives() {

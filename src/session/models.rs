@@ -1,6 +1,6 @@
 //! Loads the model of an object: from a file, or as a generated shape.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -59,7 +59,7 @@ impl ModelKey {
     /// The key of an object's model. `None` if the object was removed, or has no model or shape.
     pub fn of(object: &Name, look: &Look, start: Moment) -> Option<Self> {
         let settings: look::Object = look.read(Some(object), start);
-        if !settings.present {
+        if !settings.present || settings.group {
             return None;
         }
         let usual = mesh_options(&settings);
@@ -74,7 +74,7 @@ impl ModelKey {
             .selected_parts(object)
             .map(|part| {
                 let name_in_model = &part[object.len() + 1..];
-                let options = mesh_options(&look.read(Some(part), start));
+                let options = mesh_options(&look.read_shared::<look::Object>(Some(part), start));
                 (name_in_model.into(), options)
             })
             .filter(|(_, options)| *options != usual)
@@ -85,6 +85,7 @@ impl ModelKey {
                 by_part: of_parts,
                 default: usual,
                 patch_cutoffs: patch_cutoffs(look, start),
+                removed_patches: removed_patches(object, look),
             },
         })
     }
@@ -118,7 +119,8 @@ impl ModelKey {
         let mut warnings = reading.warnings;
         let in_file = |warning: Diagnostic| warning.in_file(self.name());
         warnings.extend(model.warnings.drain(..).map(in_file));
-        if model.parts.iter().all(|part| part.mesh.is_empty()) {
+        let is_empty = model.parts.iter().all(|part| part.mesh.is_empty());
+        if is_empty && self.options.removed_patches.is_empty() {
             let message = "no face of the model has any area, so nothing is drawn";
             warnings.push(Diagnostic::warning(message).in_file(self.name()));
         }
@@ -186,6 +188,18 @@ fn patch_cutoffs(look: &Look, start: Moment) -> BTreeMap<Name, f32> {
     };
     look.defined_names(Group::Patch)
         .filter_map(cutoff)
+        .collect()
+}
+
+/// The patches of an object's model that the look removes.
+fn removed_patches(object: &Name, look: &Look) -> BTreeSet<Name> {
+    let is_removed = |name: &&Name| {
+        let key = LookNode::named(Group::Patch, name).key("present");
+        look.setting(&key).value.is_off()
+    };
+    look.patches_of(object)
+        .filter(is_removed)
+        .cloned()
         .collect()
 }
 

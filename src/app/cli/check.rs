@@ -28,7 +28,8 @@ pub struct CheckArgs {
 }
 
 /// The things besides objects and clips that scripts can name, each with its heading.
-const NAME_LISTS: [(&str, ModelItemKind); 3] = [
+const NAME_LISTS: [(&str, ModelItemKind); 4] = [
+    ("nodes", ModelItemKind::Node),
     ("patches", ModelItemKind::Patch),
     ("cameras", ModelItemKind::Camera),
     ("lights", ModelItemKind::Light),
@@ -62,7 +63,7 @@ struct ListedObject<'a> {
 fn list_objects(show: &Show) -> Vec<ListedObject<'_>> {
     let ignored_errors = RefCell::default();
     let start = Moment::new(0.0, &ignored_errors);
-    let posed = PosedScene::new(&show.scene.instances, &show.look, start);
+    let posed = PosedScene::new(&show.scene, &show.look, start);
     let mut objects = Vec::new();
     for object in &show.scene.objects {
         let (instance, part) = object.indices;

@@ -78,10 +78,10 @@ pub fn text() -> String {
         parts.push(function(param.help, param.name, &["value"], "Page"));
     }
     for call in FUNCTION_HELP {
-        let return_type = if matches!(call.name, "all" | "add" | "load") {
-            "Object"
-        } else {
-            "?"
+        let return_type = match call.name {
+            "all" | "add" | "load" | "group" => "Object",
+            "shot" => "Camera",
+            _ => "?",
         };
         for mut arguments in forms(call.usage) {
             if call.is_method {

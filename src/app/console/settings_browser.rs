@@ -53,7 +53,7 @@ pub fn origin(setting: &Setting) -> String {
 fn selector(node: &LookNode) -> String {
     node.name.as_ref().map_or_else(
         || node.to_string(),
-        |name| format!("{}({})", node.group.call(), lexer::quoted(name)),
+        |name| format!("{}({})", node.call(), lexer::quoted(name)),
     )
 }
 

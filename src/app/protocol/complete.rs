@@ -154,7 +154,7 @@ fn methods(chain: &[Token], look: &Look) -> Vec<Candidate> {
         return Vec::new();
     };
     let applies = |call: &&FunctionHelp| {
-        call.is_method && (call.name != "remove" || node.group == Group::Object)
+        call.is_method && (call.name != "remove" || node.group.index_of("present").is_some())
     };
     settings_of(&node, look)
         .into_iter()
@@ -164,7 +164,7 @@ fn methods(chain: &[Token], look: &Look) -> Vec<Candidate> {
 
 /// The strings that the call around the cursor takes.
 fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
-    let Some(at) = enclosing_call(tokens) else {
+    let Some(at) = enclosing_call(tokens).or_else(|| call_around_list(tokens)) else {
         return Vec::new();
     };
     let kind = if let Some(key) = key_at(tokens, at) {
@@ -172,6 +172,8 @@ fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
     } else {
         match tokens[at].text {
             call if let Some(group) = Group::called(call) => Some(ParamKind::Name(group)),
+            "shot" => Some(ParamKind::Name(Group::Camera)),
+            "group" => return group_names(look),
             "add" => Some(ParamKind::Choice(shapes::NAMES)),
             "preset" => Some(ParamKind::Choice(presets::NAMES)),
             _ => None,
@@ -181,6 +183,7 @@ fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
         Some(ParamKind::Name(group) | ParamKind::Names(group, _)) => {
             look.names(group).iter().map(ToString::to_string).collect()
         }
+        Some(ParamKind::Anchor) => look.anchor_names().map(ToString::to_string).collect(),
         Some(ParamKind::ModelItem { of, .. }) => look
             .item_names(of)
             .iter()
@@ -201,13 +204,29 @@ fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
     }
 }
 
-/// The index of the name of the innermost call that is still open.
-fn enclosing_call(tokens: &[Token]) -> Option<usize> {
+fn group_names(look: &Look) -> Vec<String> {
+    let groups = look.defined().filter(|node| look.is_group(node));
+    groups.flat_map(LookNode::members).map(Into::into).collect()
+}
+
+/// The index of the innermost bracket that is still open.
+fn open_bracket(tokens: &[Token]) -> Option<usize> {
     let mut depth = 0;
-    let bracket = tokens.iter().rposition(|token| {
+    tokens.iter().rposition(|token| {
         depth += token.nesting();
         depth > 0
-    })?;
+    })
+}
+
+/// Like [`enclosing_call`], if the cursor is in a list among the call's arguments.
+fn call_around_list(tokens: &[Token]) -> Option<usize> {
+    let bracket = open_bracket(tokens).filter(|&at| tokens[at].text == "[")?;
+    enclosing_call(&tokens[..bracket])
+}
+
+/// The index of the name of the innermost call that is still open.
+fn enclosing_call(tokens: &[Token]) -> Option<usize> {
+    let bracket = open_bracket(tokens)?;
     bracket
         .checked_sub(1)
         .filter(|&at| tokens[bracket].text == "(" && tokens[at].kind == TokenKind::Word)
@@ -235,14 +254,44 @@ fn selection(mut chain: &[Token]) -> Option<LookNode> {
             continue;
         }
         let group = match chain[at].text {
-            "all" | "add" | "load" => Group::Object,
+            "all" | "add" | "load" | "group" => Group::Object,
+            "shot" => Group::Camera,
             "paper" => Group::Sheet,
             call => Group::called(call)?,
         };
+        if inside.get(at + 2).is_some_and(|first| first.text == "[") {
+            let texts = inside[at..].iter().filter(|it| it.kind == TokenKind::Text);
+            let members = texts.map(|it| it.text.trim_matches('"').into());
+            let list = LookNode::list(group, members.collect());
+            return Some(list.unwrap_or(LookNode::defaults(group)));
+        }
         let name = inside
             .get(at + 2)
             .filter(|first| first.kind == TokenKind::Text)
             .map(|first| first.text.trim_matches('"').into());
         return Some(LookNode { group, name });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_groups_parents_and_shots_are_completed() {
+        let show = crate::testing::show(r#"group("zoo"); add("zebra", "cube"); shot("zoom")"#);
+        for (before, expected) in [
+            (r#"object(["cup", "ze"#, "zebra"),
+            (r#"object(["z*", "cup"]).piv"#, "pivot"),
+            (r#"object("z*").parent("zo"#, "zoo"),
+            (r#"group("z"#, "zoo"),
+            (r#"shot("z"#, "zoom"),
+            (r#"shot("zoom").follow("ze"#, "zebra"),
+            (r#"patch("a*").rem"#, "remove"),
+        ] {
+            let candidates = complete(before, &show.look, &[]).candidates;
+            let names: Vec<String> = candidates.into_iter().map(|it| it.name).collect();
+            assert_eq!(names, [expected], "{before}");
+        }
     }
 }

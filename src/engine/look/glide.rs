@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use glam::{FloatExt, Vec4};
 
-use super::node::ResolvedNode;
 use super::style::FromValue;
 use super::{Closure, Color, Group, Look, Moment, Number, ParamKind, Setting, SettingKey, Value};
 
 /// The parameters that count or choose things, so that nothing lies between two of their values.
-const DISCRETE_PARAMS: [&str; 6] = ["seed", "port", "monitor", "meter", "note", "dashes"];
+const DISCRETE_PARAMS: [&str; 7] = [
+    "start", "seed", "port", "monitor", "meter", "note", "dashes",
+];
 /// A glide that is redirected starts from the one before, up to this many deep.
 const MAX_DEPTH: usize = 16;
 
@@ -140,7 +141,7 @@ impl Look {
                     look.glides.insert(key, state);
                 }
             }
-            *resolved = ResolvedNode::new(node.clone(), settings, resolved.is_part);
+            resolved.replace_settings(settings);
         }
         look
     }

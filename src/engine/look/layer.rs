@@ -26,9 +26,9 @@ pub struct SettingKey {
 pub enum Scope {
     /// Only the whole model has the setting.
     Model,
-    /// The model's setting moves all the parts as one, and a part's own is applied on top.
+    /// The setting of a model or a node moves all its parts as one, and a part's own applies too.
     Transform,
-    /// A part inherits the model's setting, unless it has its own.
+    /// A part inherits the setting of its nodes, its model and its groups, unless it has its own.
     Inherited,
 }
 
@@ -82,15 +82,20 @@ pub struct SettingsLayer {
     /// Every node that was named, and where it first was. Naming a node defines it, unless it is an
     /// object.
     pub named: BTreeMap<LookNode, Option<Span>>,
+    /// The number of the call that made each setting, which decides among equally specific
+    /// selectors.
+    call_numbers: BTreeMap<SettingKey, u64>,
+    call_count: u64,
 }
 
 impl SettingsLayer {
     /// Records that `node` was named at `span`, and checks the limits on names.
     pub fn record_name(&mut self, node: &LookNode, span: Option<Span>) -> Result<()> {
-        let Some(name) = &node.name else {
+        if node.name.is_none() {
             return Ok(());
-        };
-        if name.is_empty() || name.len() > MAX_NAME_BYTES {
+        }
+        let is_valid = |name: &str| (1..=MAX_NAME_BYTES).contains(&name.len());
+        if !node.members().all(is_valid) {
             return Err(Diagnostic::error(format!(
                 "a name must be 1 to {MAX_NAME_BYTES} bytes long"
             )));
@@ -137,7 +142,7 @@ impl SettingsLayer {
             // `all().remove()` must also reach the objects that this layer added.
             "present" if key.node.name.is_none() => self
                 .settings
-                .retain(|other, _| other.param().name != "present"),
+                .retain(|other, _| other.node.group != key.node.group || other.index != key.index),
             // What a sketch has claimed, and no call has set, gives way to a later call on `all()`.
             _ if key.node == LookNode::defaults(Group::Object) => {
                 self.settings.retain(|other, old| {
@@ -148,13 +153,32 @@ impl SettingsLayer {
             }
             _ => {}
         }
+        self.call_count += 1;
+        self.call_numbers.insert(key.clone(), self.call_count);
         self.settings.insert(key, setting);
     }
 
-    /// Drops one setting of a node, or all of them.
+    /// The place of a setting's call among those of this layer. It is 0 if no call made it.
+    pub(super) fn order_of(&self, key: &SettingKey) -> u64 {
+        self.call_numbers.get(key).copied().unwrap_or(0)
+    }
+
+    /// Takes over the names and the settings of `later`, as if its calls came after this layer's.
+    pub fn append(&mut self, later: Self) {
+        for (key, number) in later.call_numbers {
+            self.call_numbers.insert(key, self.call_count + number);
+        }
+        self.call_count += later.call_count;
+        self.settings.extend(later.settings);
+        self.named.extend(later.named);
+    }
+
+    /// Drops one setting of a node, or all of them. In the latter case a group stays a group.
     pub fn reset(&mut self, node: &LookNode, index: Option<usize>) {
-        let is_dropped =
-            |key: &SettingKey| key.node == *node && index.is_none_or(|index| index == key.index);
+        let is_dropped = |key: &SettingKey| {
+            key.node == *node
+                && index.map_or(key.param().name != "group", |index| index == key.index)
+        };
         self.settings.retain(|key, _| !is_dropped(key));
     }
 
@@ -202,9 +226,10 @@ impl SettingsLayer {
     /// The nodes that this layer defines. An object is defined by a `shape` or a `model`.
     pub fn defined(&self) -> impl Iterator<Item = &LookNode> {
         let has_geometry = |node: &LookNode| {
-            ["shape", "model"]
-                .iter()
-                .any(|source| self.settings.contains_key(&node.key(source)))
+            !node.is_list()
+                && ["shape", "model"]
+                    .iter()
+                    .any(|source| self.settings.contains_key(&node.key(source)))
         };
         self.named
             .keys()

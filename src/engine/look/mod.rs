@@ -4,7 +4,8 @@
 //! 1. `table` declares every parameter ([`Param`]), in groups such as objects, brushes and lights.
 //! 2. Each source of settings fills a layer, which maps a [`SettingKey`] (a node and a parameter) to a
 //!    [`Value`]. A number may be a constant, a [`Signal`] or a script's [`Closure`].
-//! 3. [`Look::new`] resolves the layers to one [`Setting`] for each key.
+//! 3. [`Look::new`] resolves the layers to one [`Setting`] for each key. Patterns, lists, groups and
+//!    the nodes of files take part in that, so a frame never matches a name.
 //! 4. [`Look::read`] evaluates one node at a [`Moment`], into a plain struct: a [`Style`].
 
 mod curve;
@@ -16,10 +17,14 @@ mod line_kind;
 mod moment;
 mod names;
 mod node;
+mod object_tree;
 mod operators;
 mod param;
 mod profiles;
 mod resolve;
+mod resolve_objects;
+mod selector;
+mod shots;
 mod signal;
 mod style;
 mod table;
@@ -45,7 +50,9 @@ pub use table::*;
 pub use value::{Closure, Color, Number, Value};
 
 use crate::base::diagnostic::Result;
-use node::GroupNodes;
+use node::{GroupNodes, NodeRole};
+use object_tree::TreeEntryKind;
+use resolve_objects::ObjectRelations;
 
 /// The name of a node, a feed or an item in a model. It is cheap to clone.
 pub type Name = Arc<str>;
@@ -67,6 +74,14 @@ impl LookNode {
         Self {
             group,
             name: Some(name.into()),
+        }
+    }
+
+    /// The script function that selects the node by name. The camera's named nodes are shots.
+    pub fn call(&self) -> &'static str {
+        match self.group {
+            Group::Camera if self.name.is_some() => "shot",
+            group => group.call(),
         }
     }
 
@@ -109,7 +124,11 @@ impl std::fmt::Display for LookNode {
         match (&self.name, self.group) {
             (None, Group::Object) => write!(out, "all()"),
             (None, group) => write!(out, "{}()", group.call()),
-            (Some(name), group) => write!(out, "{}({name:?})", group.call()),
+            _ if self.is_list() => {
+                let members: Vec<&str> = self.members().collect();
+                write!(out, "{}({members:?})", self.call())
+            }
+            (Some(name), _) => write!(out, "{}({name:?})", self.call()),
         }
     }
 }
@@ -120,10 +139,11 @@ impl std::fmt::Display for LookNode {
 pub struct Look {
     /// In the order of [`Group::ALL`].
     groups: Vec<GroupNodes>,
-    /// For each part that a layer names, such as `car/wheel`, the node of its model: `car`.
-    model_of_part: BTreeMap<LookNode, LookNode>,
+    objects: Arc<ObjectRelations>,
+    /// The shots that are present, in the order in which they come into use.
+    shots: Vec<shots::ShotStart>,
     /// The named things in the loaded models.
-    model_items: Vec<ModelItem>,
+    model_items: Arc<[ModelItem]>,
     /// The settings that glide from an earlier look.
     glides: BTreeMap<SettingKey, glide::GlideState>,
 }
@@ -131,20 +151,18 @@ pub struct Look {
 impl Look {
     /// Resolves `layers`, given from the lowest priority (built-in style) to the highest (console).
     pub fn new(layers: &[&SettingsLayer]) -> Result<Self> {
-        resolve::resolve(layers)
+        Self::with_model_items(layers, Arc::default())
     }
 
-    /// This look, with the parts, patches, clips, cameras and lights found in the loaded models.
-    pub fn with_model_items(self, model_items: Vec<ModelItem>) -> Self {
-        Self {
-            model_items,
-            ..self
-        }
+    /// Like [`Self::new`], with the things that the loaded models hold. Without those, no pattern
+    /// matches a part or a patch, and no node has anything below it.
+    pub fn with_model_items(layers: &[&SettingsLayer], items: Arc<[ModelItem]>) -> Result<Self> {
+        resolve::resolve(layers, items)
     }
 
     /// A node's settings, in the order of its group's parameters.
     ///
-    /// A part that no layer names gets its model's settings, and an undefined name gets the
+    /// A part that no selector reaches gets its model's settings, and an undefined name gets the
     /// defaults.
     pub fn settings(&self, node: &LookNode) -> &[Setting] {
         self.group(node.group).find(node.name.as_deref()).settings()
@@ -154,7 +172,7 @@ impl Look {
         &self.groups[group as usize]
     }
 
-    /// Whether a layer defines or names exactly this node.
+    /// Whether this node has settings of its own, and not only its model's or the defaults.
     fn has(&self, node: &LookNode) -> bool {
         self.group(node.group).get(node.name.as_deref()).is_some()
     }
@@ -179,7 +197,7 @@ impl Look {
     /// Whether a layer defines this name in `group`.
     pub fn defines(&self, group: Group, name: &str) -> bool {
         let node = self.group(group).get(Some(name));
-        node.is_some_and(|node| !node.is_part)
+        node.is_some_and(|node| node.role == NodeRole::Defined)
     }
 
     /// Evaluates one setting alone, so that the feeds of the node's other settings are not marked
@@ -193,22 +211,62 @@ impl Look {
         T::read(self.setting(key), key.param(), moment)
     }
 
-    /// Whether a layer names this part of a model, so that it has settings of its own.
+    fn role_of_object(&self, name: &str) -> Option<NodeRole> {
+        Some(self.group(Group::Object).get(Some(name))?.role)
+    }
+
+    /// Whether this part of a model has settings of its own, because it or a node above it is
+    /// selected.
     pub fn selects_part(&self, name: &Name) -> bool {
-        let node = self.group(Group::Object).get(Some(name));
-        node.is_some_and(|node| node.is_part)
+        matches!(
+            self.role_of_object(name),
+            Some(NodeRole::SelectedPart | NodeRole::EnclosedPart)
+        )
     }
 
-    /// The parts of the object `name` that a layer names.
+    /// Whether this very part or node is selected, so that it may have a transform of its own.
+    pub fn places_part(&self, name: &Name) -> bool {
+        self.role_of_object(name) == Some(NodeRole::SelectedPart)
+    }
+
+    /// The parts and nodes of the object `name` that have settings of their own.
     pub fn selected_parts(&self, name: &Name) -> impl Iterator<Item = &Name> {
-        let parts = self
-            .model_of_part
-            .iter()
-            .filter(|(_, model)| model.name.as_ref() == Some(name));
-        parts.filter_map(|(part, _)| part.name.as_ref())
+        self.objects.selected_parts.get(name).into_iter().flatten()
     }
 
-    /// The nodes that the layers define. Parts of models are not among them.
+    /// The group, object, part or node that `parent` has put `child` under.
+    pub fn parent_of(&self, child: &str) -> Option<&Name> {
+        self.objects.parent_of.get(child)
+    }
+
+    /// Everything that is a parent. Each comes after all those that it moves with.
+    pub fn parents(&self) -> &[Name] {
+        &self.objects.parents
+    }
+
+    /// The selector on which the winning value of an object's parameter was set: `all()`, a group,
+    /// a model, a pattern, a list, a file's node or a part. `None` for the table's default.
+    #[allow(dead_code)]
+    pub fn selector_of(&self, object_settings_name: &Name, param: &str) -> Option<&LookNode> {
+        let node = self.group(Group::Object).find(Some(object_settings_name));
+        node.selectors[Group::Object.index_of(param)?].as_ref()
+    }
+
+    /// Whether `node` is a group: a transform with no shape.
+    #[allow(dead_code)]
+    pub fn is_group(&self, node: &LookNode) -> bool {
+        let name = node.name.as_deref();
+        let entry = name.and_then(|name| self.objects.tree.get(name));
+        node.group == Group::Object && entry.is_some_and(|it| it.kind == TreeEntryKind::Group)
+    }
+
+    /// The settings of every node, with those of parts, patterns and lists.
+    pub fn all_settings(&self) -> impl Iterator<Item = &Setting> {
+        let nodes = self.groups.iter().flat_map(|group| &group.nodes);
+        nodes.flat_map(|node| node.settings())
+    }
+
+    /// The nodes that the layers define. Parts of models, patterns and lists are not among them.
     pub fn defined(&self) -> impl Iterator<Item = &LookNode> {
         Group::ALL
             .into_iter()
@@ -217,7 +275,9 @@ impl Look {
 
     fn defined_in(&self, group: Group) -> impl Iterator<Item = &LookNode> {
         let nodes = self.group(group).nodes.iter();
-        nodes.filter(|it| !it.is_part).map(|it| &it.node)
+        nodes
+            .filter(|it| it.role == NodeRole::Defined)
+            .map(|it| &it.node)
     }
 
     pub fn defined_names(&self, group: Group) -> impl Iterator<Item = &Name> {
@@ -233,14 +293,30 @@ impl Look {
             .collect()
     }
 
+    /// The names of the patches in the model of `object`.
+    pub fn patches_of(&self, object: &Name) -> impl Iterator<Item = &Name> {
+        let items = self.model_items.iter();
+        let patches =
+            items.filter(move |it| it.kind == ModelItemKind::Patch && it.owner == *object);
+        patches.map(|item| &item.name)
+    }
+
+    /// Every name that can be a parent or be followed.
+    pub fn anchor_names(&self) -> impl Iterator<Item = &Name> {
+        let entries = self.objects.tree.entries.iter();
+        let existing = entries.filter(|entry| entry.kind != TreeEntryKind::Missing);
+        existing.map(|entry| &entry.name)
+    }
+
     /// Every name that the group's script function can select, such as `"ink"` in `brush("ink")`.
     pub fn names(&self, group: Group) -> BTreeSet<&Name> {
         match group {
             Group::Patch => self.item_names(ModelItemKind::Patch),
-            Group::Object => self
-                .defined_names(group)
-                .chain(self.item_names(ModelItemKind::Part))
-                .collect(),
+            Group::Object => {
+                let entries = self.objects.tree.entries.iter();
+                let selectable = entries.filter(|entry| entry.is_selectable());
+                selectable.map(|entry| &entry.name).collect()
+            }
             _ => self.defined_names(group).collect(),
         }
     }

@@ -2,7 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Group, Look, LookNode, Name, ParamKind, Scope, SettingKey, SettingsLayer, Value};
+use super::object_tree::TreeEntryKind;
+use super::resolve::select_patches;
+use super::selector::{has_wildcards, may_select_within};
+use super::{
+    FIRST_DEFORMER_SETTING, Group, Look, LookNode, Name, ParamKind, Scope, SettingKey,
+    SettingsLayer, Value,
+};
 use crate::base::diagnostic::{Diagnostic, Span};
 
 /// A hint lists at most this many names.
@@ -12,6 +18,8 @@ const MAX_LISTED_NAMES: usize = 12;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ModelItemKind {
     Part,
+    /// A named node of a file that is not a part, such as a joint.
+    Node,
     Patch,
     Clip,
     Camera,
@@ -23,6 +31,7 @@ impl ModelItemKind {
     pub fn word(self) -> &'static str {
         match self {
             Self::Part => "part",
+            Self::Node => "node",
             Self::Patch => "material or group",
             Self::Clip => "clip",
             Self::Camera => "camera",
@@ -32,12 +41,14 @@ impl ModelItemKind {
 }
 
 /// One named thing in a model.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct ModelItem {
     pub kind: ModelItemKind,
     /// The name of the object whose model holds the item.
     pub owner: Name,
     pub name: Name,
+    /// The part or the node that holds this part or node in the file. It is listed earlier.
+    pub above: Option<Name>,
 }
 
 /// Which of a model's clips, cameras or lights a setting asks for.
@@ -81,16 +92,21 @@ fn references(layer: &SettingsLayer) -> Vec<(LookNode, Option<&Span>)> {
 /// whole model that is given to a part.
 pub fn check_names(layer: &SettingsLayer, look: &Look) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
-    let selected = layer
-        .named
-        .iter()
-        .map(|(node, span)| (node.clone(), span.as_ref()));
-    for (node, span) in references(layer).into_iter().chain(selected) {
-        if let Some(name) = &node.name
-            && let Some(error) = look.node_error(&node, name)
-        {
+    let mut report = |error: Option<Diagnostic>, name: &str, span: Option<&Span>| {
+        if let Some(error) = error {
             let name_span = span.map(|span| span.narrowed_to_string(name));
             errors.push(error.or_at(name_span.as_ref()));
+        }
+    };
+    for (node, span) in references(layer) {
+        let name = node.name.as_deref().unwrap_or_default();
+        report(look.reference_error(&node, name), name, span);
+    }
+    for (node, span) in &layer.named {
+        // One error is enough for a list.
+        let error_in = |member| Some((look.selection_error(node.group, member)?, member));
+        if let Some((error, member)) = node.members().find_map(error_in) {
+            report(Some(error), member, span.as_ref());
         }
     }
     for (key, setting) in &layer.settings {
@@ -115,34 +131,88 @@ fn unknown_name(what: &str, name: &str, known: &[&str], hint_if_none_known: Stri
     } else {
         format!("there are: {}", known.join(", "))
     };
-    Diagnostic::error(format!("no {what} is named {name:?}"))
+    let verb = if has_wildcards(name) {
+        "matches"
+    } else {
+        "is named"
+    };
+    Diagnostic::error(format!("no {what} {verb} {name:?}"))
         .hint(hint)
         .suggest(name, known.iter().copied())
 }
 
 impl Look {
-    /// The error if `node`, which is called `name`, does not exist.
-    fn node_error(&self, node: &LookNode, name: &str) -> Option<Diagnostic> {
-        if let Some(model) = self.model_of_part.get(node) {
-            return self.model_item_error(ModelItemKind::Part, model.name.as_ref(), Some(name));
-        }
-        if node.group == Group::Patch {
-            return self.model_item_error(ModelItemKind::Patch, None, Some(name));
+    /// The error if a setting refers to `node`, which is called `name`, and that does not exist.
+    fn reference_error(&self, node: &LookNode, name: &str) -> Option<Diagnostic> {
+        if node.group == Group::Object {
+            return match self.objects.tree.get(name) {
+                Some(entry) if entry.is_selectable() => None,
+                _ => self.unknown_object(name, self.names(Group::Object)),
+            };
         }
         if self.has(node) {
             return None;
         }
+        let known: Vec<&str> = self.names(node.group).into_iter().map(|it| &**it).collect();
+        let how_to_define = format!("{node} defines it");
+        Some(unknown_name(node.group.call(), name, &known, how_to_define))
+    }
 
-        let how_to_define = match node.group {
-            Group::Object => format!("create it with add({name:?}, \"sphere\")"),
-            _ => format!("{node} defines it"),
+    /// The error if `member`, a name or a pattern, selects nothing in `group`.
+    fn selection_error(&self, group: Group, member: &str) -> Option<Diagnostic> {
+        let tree = &self.objects.tree;
+        match group {
+            Group::Object if tree.select(member).is_empty() => match tree.get(member) {
+                Some(entry) if entry.kind == TreeEntryKind::BareNode => {
+                    let model = &tree.entries[entry.root].name;
+                    let message = format!("the node {member:?} holds no separate part to select");
+                    Some(Diagnostic::error(message).hint(format!(
+                        "parent() and follow() take it, and object({model:?}) selects the whole model"
+                    )))
+                }
+                _ => self.unknown_object(member, self.names(Group::Object)),
+            },
+            Group::Patch => {
+                let patches = self.item_names(ModelItemKind::Patch);
+                let patches = patches.into_iter().map(|name| &**name).collect();
+                if !select_patches(member, &patches).is_empty() {
+                    return None;
+                }
+                self.model_item_error(ModelItemKind::Patch, None, Some(member))
+            }
+            _ => None,
+        }
+    }
+
+    /// The error for a name or a pattern that fits none of the `known` objects, parts and nodes.
+    /// There is none if a removed model might hold it.
+    fn unknown_object(&self, name: &str, known: BTreeSet<&Name>) -> Option<Diagnostic> {
+        let may_hold_it = |model: &Name| {
+            may_select_within(name, &format!("{model}/")) && self.is_removed_model(model)
         };
-        let known: Vec<&str> = self
-            .names(node.group)
-            .into_iter()
-            .map(|name| &**name)
-            .collect();
-        let error = unknown_name(node.group.call(), name, &known, how_to_define);
+        if self.defined_names(Group::Object).any(may_hold_it) {
+            return None;
+        }
+        let tree = &self.objects.tree;
+        let mut known: Vec<&str> = known.into_iter().map(|name| &**name).collect();
+        // What is highest in the tree comes first, since a hint has room for few names.
+        known.sort_by_key(|name| tree.index_of(name));
+        if let Some(model) = tree.model_before_slash(name) {
+            let is_in_model = |name: &&str| {
+                let entry = tree.get(name);
+                entry.is_some_and(|entry| entry.root == model && entry.above.is_some())
+            };
+            known.retain(is_in_model);
+            return Some(unknown_name(
+                "part",
+                name,
+                &known,
+                "the model has no part".into(),
+            ));
+        }
+
+        let how_to_define = format!("create it with add({name:?}, \"sphere\")");
+        let error = unknown_name("object", name, &known, how_to_define);
         let is_part_of_that_name =
             |full: &str| full.split_once('/').is_some_and(|(_, part)| part == name);
         match known.iter().find(|full| is_part_of_that_name(full)) {
@@ -153,28 +223,71 @@ impl Look {
         }
     }
 
-    /// The error if `value` sets on a part what only a model has, or selects what no model holds.
+    /// Whether `object` is a model from a file that was removed. It is not loaded, so it might hold
+    /// anything.
+    fn is_removed_model(&self, object: &Name) -> bool {
+        let node = LookNode::named(Group::Object, object);
+        !self.setting(&node.key("model")).value.is_off()
+            && self.setting(&node.key("present")).value.is_off()
+    }
+
+    /// The error if `value` is set on something that cannot have it, or names what no model holds.
     fn value_error(&self, key: &SettingKey, value: &Value) -> Option<Diagnostic> {
         if value.is_off() {
             return None;
         }
-        if key.scope() == Scope::Model
-            && let Some(model) = self.model_of_part.get(&key.node)
-        {
-            let message = format!(
-                "`{}` belongs to a whole model, not to a part",
-                key.param().name
-            );
-            return Some(Diagnostic::error(message).hint(format!("set it on {model}")));
+        if let Some(error) = self.scope_error(key) {
+            return Some(error);
         }
-        let ParamKind::ModelItem { of: kind, .. } = key.param().kind else {
-            return None;
-        };
-        let object = match key.node.group {
-            Group::Object => key.node.name.as_ref(),
+        let name = value.text().map(|name| &**name);
+        match key.param().kind {
+            ParamKind::Anchor => match self.objects.tree.get(name?) {
+                Some(entry) if entry.kind != TreeEntryKind::Missing => None,
+                _ if has_wildcards(name?) => Some(Diagnostic::error(format!(
+                    "`{}` takes one name, and not a pattern",
+                    key.param().name
+                ))),
+                _ => self.unknown_object(name?, self.anchor_names().collect()),
+            },
+            ParamKind::ModelItem { of: kind, .. } => {
+                let is_one_object = |name: &&Name| {
+                    key.node.group == Group::Object && self.defines(Group::Object, name)
+                };
+                self.model_item_error(kind, key.node.name.as_ref().filter(is_one_object), name)
+            }
             _ => None,
-        };
-        self.model_item_error(kind, object, value.text().map(|name| &**name))
+        }
+    }
+
+    /// The error if `key` sets on parts what only a model has, or on a group what needs a shape.
+    fn scope_error(&self, key: &SettingKey) -> Option<Diagnostic> {
+        if key.node.group != Group::Object {
+            return None;
+        }
+        let param = key.param().name;
+        let scope = key.scope();
+        if self.is_group(&key.node) {
+            let first_deformer = key.node.key(FIRST_DEFORMER_SETTING).index;
+            let needs_shape = match scope {
+                Scope::Model => param != "group",
+                Scope::Transform => key.index >= first_deformer,
+                Scope::Inherited => false,
+            };
+            let message = format!("a group has no shape, so it has no `{param}`");
+            return needs_shape.then(|| Diagnostic::error(message).hint("set it on its members"));
+        }
+        if scope != Scope::Model {
+            return None;
+        }
+        let tree = &self.objects.tree;
+        let selected = key.node.members().flat_map(|member| tree.select(member));
+        let selected: Vec<_> = selected.map(|index| &tree.entries[index]).collect();
+        if selected.iter().any(|entry| entry.above.is_none()) {
+            return None;
+        }
+        let model = LookNode::named(Group::Object, &tree.entries[selected.first()?.root].name);
+        let message = format!("`{param}` belongs to a whole model, not to a part");
+        Some(Diagnostic::error(message).hint(format!("set it on {model}")))
     }
 
     /// The error if the model of `object` has no item of this kind and name. With no `object`, any
@@ -195,14 +308,8 @@ impl Look {
             Some(name) => known.contains(&name),
             None => !known.is_empty() || kind == ModelItemKind::Clip,
         };
-        // A removed model is not loaded, so it might hold anything.
-        let is_removed_model = |node: &LookNode| {
-            node.group == Group::Object
-                && node.name.as_ref().is_some_and(is_searched)
-                && !self.setting(&node.key("model")).value.is_off()
-                && self.setting(&node.key("present")).value.is_off()
-        };
-        if is_found || self.defined().any(is_removed_model) {
+        let may_hold_it = |model: &Name| is_searched(model) && self.is_removed_model(model);
+        if is_found || self.defined_names(Group::Object).any(may_hold_it) {
             return None;
         }
 
@@ -235,7 +342,13 @@ pub fn unused_names(
     for (node, span) in &layer.named {
         let acts_on_its_own = matches!(
             node.group,
-            Group::Object | Group::Light | Group::Patch | Group::Param | Group::Sketch | Group::Cue
+            Group::Object
+                | Group::Camera
+                | Group::Light
+                | Group::Patch
+                | Group::Param
+                | Group::Sketch
+                | Group::Cue
         );
         if acts_on_its_own || used.contains(node) {
             continue;

@@ -9,7 +9,21 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
+use super::resolve::Winner;
 use super::{LookNode, Moment, Name, Setting, Style};
+
+/// What a resolved node stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NodeRole {
+    /// A group's defaults, or something that a layer defines.
+    Defined,
+    /// A part or a node of a model, which a name, a pattern or a list selects.
+    SelectedPart,
+    /// A part or a node that is only selected through a node above it.
+    EnclosedPart,
+    /// A pattern, a list, or a name that selects nothing. Nothing is drawn with these settings.
+    Selector,
+}
 
 /// One node with the winning setting for each of its parameters.
 #[derive(Clone)]
@@ -17,8 +31,9 @@ pub struct ResolvedNode {
     pub node: LookNode,
     /// In the order of the group's parameters.
     settings: Vec<Setting>,
-    /// Whether it is a part of a model, which no layer defines.
-    pub is_part: bool,
+    /// For each setting, the node on which it was set. `None` for the table's default.
+    pub selectors: Arc<[Option<LookNode>]>,
+    pub role: NodeRole,
     /// The indices of the settings that are not constants.
     varying: Vec<usize>,
     /// The node's [`Style`] as it was first read. Only its constant fields are used again.
@@ -26,15 +41,39 @@ pub struct ResolvedNode {
 }
 
 impl ResolvedNode {
-    pub fn new(node: LookNode, settings: Vec<Setting>, is_part: bool) -> Self {
-        let is_varying = |&index: &usize| !settings[index].value.is_constant();
-        Self {
-            varying: (0..settings.len()).filter(is_varying).collect(),
-            first_reading: OnceLock::new(),
-            node,
-            settings,
-            is_part,
+    /// `winners` are in the order of the group's parameters.
+    pub fn from_winners(node: LookNode, winners: &[Winner], role: NodeRole) -> Self {
+        let mut settings = Vec::with_capacity(winners.len());
+        for (winner, param) in winners.iter().zip(node.group.params()) {
+            settings.push(match winner {
+                Some(winner) => Setting {
+                    value: winner.setting.value.frozen(),
+                    span: winner.setting.span.clone(),
+                },
+                None => Setting {
+                    value: param.default_value(),
+                    span: None,
+                },
+            });
         }
+        let selectors = winners.iter().map(|it| it.map(|it| it.selector.clone()));
+        let mut resolved = Self {
+            node,
+            settings: Vec::new(),
+            selectors: selectors.collect(),
+            role,
+            varying: Vec::new(),
+            first_reading: OnceLock::new(),
+        };
+        resolved.replace_settings(settings);
+        resolved
+    }
+
+    pub fn replace_settings(&mut self, settings: Vec<Setting>) {
+        let is_varying = |&index: &usize| !settings[index].value.is_constant();
+        self.varying = (0..settings.len()).filter(is_varying).collect();
+        self.first_reading = OnceLock::new();
+        self.settings = settings;
     }
 
     pub fn settings(&self) -> &[Setting] {
@@ -64,19 +103,24 @@ impl ResolvedNode {
 pub struct GroupNodes {
     /// The defaults, and then the named nodes in the order of their names.
     pub nodes: Vec<ResolvedNode>,
-    /// The index in `nodes` of each name.
+    /// The index in `nodes` of each name. Parts with equal settings share one node.
     indices: HashMap<Name, usize>,
 }
 
 impl GroupNodes {
-    /// `nodes` are all of one group, with its defaults, in any order.
-    pub fn new(mut nodes: Vec<ResolvedNode>) -> Self {
+    /// `nodes` are all of one group, with its defaults, in any order. Each of the `aliases` is a
+    /// further name, and the name of the node that it shares.
+    pub fn new(mut nodes: Vec<ResolvedNode>, aliases: Vec<(Name, Name)>) -> Self {
         nodes.sort_by(|a, b| a.node.cmp(&b.node));
         let names = nodes.iter().map(|resolved| resolved.node.name.clone());
-        let indices = names
+        let mut indices: HashMap<Name, usize> = names
             .enumerate()
             .filter_map(|(index, name)| Some((name?, index)))
             .collect();
+        for (alias, name) in aliases {
+            let index = indices[&name];
+            indices.entry(alias).or_insert(index);
+        }
         Self { nodes, indices }
     }
 

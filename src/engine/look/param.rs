@@ -11,12 +11,19 @@ use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The parameters that say what exists, and not how it looks. They are read once, when the look is
 /// made.
-const READ_ONCE: [&str; 9] = [
-    "key", "address", "shape", "present", "like", "on", "mark", "unmark", "strokes",
+const READ_ONCE: [&str; 12] = [
+    "group", "parent", "start", "key", "address", "shape", "present", "like", "on", "mark",
+    "unmark", "strokes",
 ];
 
 /// The parameters whose first few numbers are read once, and how many those are.
-const LEADING_CONSTANTS: [(&str, usize); 4] = [("row", 1), ("ring", 1), ("grid", 3), ("note", 1)];
+const LEADING_CONSTANTS: [(&str, usize); 5] = [
+    ("start", 1),
+    ("row", 1),
+    ("ring", 1),
+    ("grid", 3),
+    ("note", 1),
+];
 
 /// The limit of a number that is unbounded in practice. Help shows an example in place of this
 /// range.
@@ -62,6 +69,8 @@ pub enum ParamKind {
     ChoiceOrOff(&'static [&'static str]),
     /// The name of a node in this group, or `false`.
     Name(Group),
+    /// The name of an object, a group, or a part or a node of a model, or `false`.
+    Anchor,
     /// The name or number of something in a model, `true` for all, or `false`. The default is
     /// number 0 or `false`.
     ModelItem {
@@ -275,6 +284,7 @@ impl Param {
             ParamKind::Numbers(Numbers { default: [], .. })
             | ParamKind::ChoiceOrOff(_)
             | ParamKind::Name(_)
+            | ParamKind::Anchor
             | ParamKind::ColorOrOff
             | ParamKind::ModelItem {
                 starts_on: false, ..
@@ -335,6 +345,7 @@ impl Param {
             ParamKind::Flag(_) => return "true or false".into(),
             ParamKind::Choice(words) | ParamKind::ChoiceOrOff(words) => quoted(words),
             ParamKind::Name(group) => format!("the name of a {}", group.call()),
+            ParamKind::Anchor => "the name of an object, a group, a part or a node".into(),
             ParamKind::File => "a file name".into(),
             ParamKind::Text => "a text".into(),
             ParamKind::Names(group, most) => {
@@ -412,6 +423,7 @@ impl Param {
                 ParamKind::Choice(_)
                 | ParamKind::ChoiceOrOff(_)
                 | ParamKind::Name(_)
+                | ParamKind::Anchor
                 | ParamKind::ModelItem { .. }
                 | ParamKind::Text,
                 text @ Value::Text(_),

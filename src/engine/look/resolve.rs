@@ -1,9 +1,15 @@
 //! Resolves layers into a [`Look`]: the precedence among layers, selectors and inherited brushes.
+//! Objects have more kinds of selector, and are left to `resolve_objects`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use super::node::{GroupNodes, ResolvedNode};
-use super::{Group, Look, LookNode, Scope, Setting, SettingKey, SettingsLayer};
+use super::node::{GroupNodes, NodeRole, ResolvedNode};
+use super::selector::{has_wildcards, matches};
+use super::{
+    Group, Look, LookNode, ModelItem, ModelItemKind, Name, Setting, SettingKey, SettingsLayer,
+    resolve_objects, shots,
+};
 use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The longest chain of brushes that are `like` each other.
@@ -13,11 +19,18 @@ const BUILT_IN_LAYER: usize = 0;
 
 /// A setting that some layer has for a key.
 #[derive(Clone, Copy)]
-struct LayeredSetting<'a> {
+pub struct LayeredSetting<'a> {
     /// The index of that layer. Higher layers override lower ones.
-    layer: usize,
-    setting: &'a Setting,
+    pub layer: usize,
+    /// The place of the setting's call among those of its layer.
+    pub order: u64,
+    /// The node on which it was set.
+    pub selector: &'a LookNode,
+    pub setting: &'a Setting,
 }
+
+/// The best setting so far for one parameter. With `None`, the table's default applies.
+pub type Winner<'a> = Option<LayeredSetting<'a>>;
 
 /// One link in a chain of brushes that are `like` each other.
 struct Ancestor {
@@ -27,90 +40,110 @@ struct Ancestor {
 }
 
 /// Resolves `layers`, which run from the built-in style up to the console.
-pub fn resolve(layers: &[&SettingsLayer]) -> Result<Look> {
+pub fn resolve(layers: &[&SettingsLayer], model_items: Arc<[ModelItem]>) -> Result<Look> {
     let mut defined = BTreeSet::from(Group::ALL.map(LookNode::defaults));
     for layer in layers {
         defined.extend(layer.defined().cloned());
     }
+    let (objects, relations) = resolve_objects::resolve(layers, &model_items)?;
 
-    // A name that no layer defines may be a part of a model, such as "car/wheel".
-    let mut model_of_part = BTreeMap::new();
-    for node in layers.iter().flat_map(|layer| layer.named.keys()) {
-        let names = super::possible_models(node.group, node.name.as_deref());
-        let mut models = names.map(|name| LookNode::named(Group::Object, name));
-        if !defined.contains(node)
-            && let Some(model) = models.find(|model| defined.contains(model))
-        {
-            model_of_part.insert(node.clone(), model);
-        }
+    let mut groups = Vec::new();
+    for group in Group::ALL {
+        let nodes = defined.iter().filter(|node| node.group == group);
+        let resolved = match group {
+            Group::Object => continue,
+            Group::Patch => resolve_patches(layers, nodes, &model_items),
+            _ => nodes
+                .map(|node| resolve_node(layers, node))
+                .collect::<Result<_>>()?,
+        };
+        groups.push(GroupNodes::new(resolved, Vec::new()));
     }
-
-    let mut nodes_by_group = vec![Vec::new(); Group::ALL.len()];
-    for node in defined.iter().chain(model_of_part.keys()) {
-        let model = model_of_part.get(node);
-        let settings = resolve_node(layers, node, model)?;
-        let resolved = ResolvedNode::new(node.clone(), settings, model.is_some());
-        nodes_by_group[node.group as usize].push(resolved);
-    }
+    groups.insert(Group::Object as usize, objects);
     Ok(Look {
-        groups: nodes_by_group.into_iter().map(GroupNodes::new).collect(),
-        model_of_part,
-        model_items: Vec::new(),
+        shots: shots::in_order(&groups[Group::Camera as usize], layers),
+        groups,
+        objects: relations.into(),
+        model_items,
         glides: BTreeMap::new(),
     })
 }
 
-/// The winning setting for each parameter of `node`. If the node is a part, `model` is its model.
-fn resolve_node(
-    layers: &[&SettingsLayer],
-    node: &LookNode,
-    model: Option<&LookNode>,
-) -> Result<Vec<Setting>> {
+fn resolve_node(layers: &[&SettingsLayer], node: &LookNode) -> Result<ResolvedNode> {
     let lineage = lineage(layers, node)?;
     let winner = |key: SettingKey| {
-        let own = own_or_inherited(layers, &lineage, key.index);
-        let Some(model) = model else {
-            return with_defaults(layers, &key, own);
-        };
-        let of_model = with_defaults(layers, &key, topmost(layers, &model.key_at(key.index)));
-        match key.scope() {
-            Scope::Model => of_model,
-            Scope::Transform => own,
-            Scope::Inherited => higher(of_model, own),
-        }
+        with_defaults(layers, &key, own_or_inherited(layers, &lineage, key.index))
     };
-    let mut winners: Vec<Option<LayeredSetting>> = node.keys().map(winner).collect();
+    let winners: Vec<Winner> = node.keys().map(winner).collect();
+    let role = NodeRole::Defined;
+    Ok(ResolvedNode::from_winners(node.clone(), &winners, role))
+}
 
-    // Whoever sets a colour expects to see it, and not what a lower layer mixes into it.
-    if node.group == Group::Object {
-        let tint_index = node.key("tint").index;
-        if let Some(tint) = winners[tint_index]
-            && let Some(color) = winners[node.key("color").index]
-            && color.layer > tint.layer
-        {
-            winners[tint_index] = None;
+/// Resolves the `named` nodes of patches, and one for each patch that a pattern or a list selects.
+/// Within a layer, a patch's own name wins over those, and among them the later call wins.
+fn resolve_patches<'a>(
+    layers: &[&SettingsLayer],
+    named: impl Iterator<Item = &'a LookNode>,
+    items: &[ModelItem],
+) -> Vec<ResolvedNode> {
+    let patches = items.iter().filter(|it| it.kind == ModelItemKind::Patch);
+    let patches: BTreeSet<&str> = patches.map(|item| &*item.name).collect();
+    let is_selector = |node: &LookNode| {
+        let is_pattern = |name: &Name| has_wildcards(name) && !patches.contains(&**name);
+        node.is_list() || node.name.as_ref().is_some_and(is_pattern)
+    };
+
+    let mut selectors_of: BTreeMap<LookNode, Vec<&LookNode>> = BTreeMap::new();
+    for node in named {
+        selectors_of.entry(node.clone()).or_default();
+        if !is_selector(node) {
+            continue;
+        }
+        for name in node.members().flat_map(|it| select_patches(it, &patches)) {
+            let patch = LookNode::named(Group::Patch, name);
+            selectors_of.entry(patch).or_default().push(node);
         }
     }
 
-    let resolved = |(key, winner): (SettingKey, Option<LayeredSetting>)| match winner {
-        Some(LayeredSetting { setting, .. }) => Setting {
-            value: setting.value.frozen(),
-            span: setting.span.clone(),
-        },
-        None => Setting {
-            value: key.param().default_value(),
-            span: None,
-        },
-    };
-    Ok(node.keys().zip(winners).map(resolved).collect())
+    let mut resolved = Vec::new();
+    for (node, selectors) in selectors_of {
+        let winner = |key: SettingKey| {
+            let calls = selectors
+                .iter()
+                .map(|it| topmost(layers, &it.key_at(key.index)));
+            let specific = higher(calls.fold(None, later), topmost(layers, &key));
+            with_defaults(layers, &key, specific)
+        };
+        let winners: Vec<Winner> = node.keys().map(winner).collect();
+        let role = if is_selector(&node) {
+            NodeRole::Selector
+        } else {
+            NodeRole::Defined
+        };
+        resolved.push(ResolvedNode::from_winners(node, &winners, role));
+    }
+    resolved
+}
+
+/// The `patches` that a name or a pattern selects. An exact name is never read as a pattern.
+pub fn select_patches<'a>(member: &str, patches: &BTreeSet<&'a str>) -> Vec<&'a str> {
+    match patches.get(member) {
+        Some(&exact) => vec![exact],
+        None => {
+            let names = patches.iter().copied();
+            names.filter(|name| matches(member, name)).collect()
+        }
+    }
 }
 
 /// The setting for exactly this key in the highest layer that has one.
-fn topmost<'a>(layers: &[&'a SettingsLayer], key: &SettingKey) -> Option<LayeredSetting<'a>> {
+pub fn topmost<'a>(layers: &[&'a SettingsLayer], key: &SettingKey) -> Winner<'a> {
     for (index, layer) in layers.iter().enumerate().rev() {
-        if let Some(setting) = layer.settings.get(key) {
+        if let Some((stored_key, setting)) = layer.settings.get_key_value(key) {
             return Some(LayeredSetting {
                 layer: index,
+                order: layer.order_of(key),
+                selector: &stored_key.node,
                 setting,
             });
         }
@@ -118,11 +151,14 @@ fn topmost<'a>(layers: &[&'a SettingsLayer], key: &SettingKey) -> Option<Layered
     None
 }
 
+/// The setting from the higher layer. Within one layer, the later call wins.
+pub fn later<'a>(first: Winner<'a>, second: Winner<'a>) -> Winner<'a> {
+    let both = first.into_iter().chain(second);
+    both.max_by_key(|it| (it.layer, it.order))
+}
+
 /// The setting from the higher layer. Within one layer, the `specific` setting wins.
-fn higher<'a>(
-    general: Option<LayeredSetting<'a>>,
-    specific: Option<LayeredSetting<'a>>,
-) -> Option<LayeredSetting<'a>> {
+pub fn higher<'a>(general: Winner<'a>, specific: Winner<'a>) -> Winner<'a> {
     match (general, specific) {
         (Some(general), Some(specific)) if general.layer > specific.layer => Some(general),
         _ => specific.or(general),
@@ -133,8 +169,8 @@ fn higher<'a>(
 fn with_defaults<'a>(
     layers: &[&'a SettingsLayer],
     key: &SettingKey,
-    specific: Option<LayeredSetting<'a>>,
-) -> Option<LayeredSetting<'a>> {
+    specific: Winner<'a>,
+) -> Winner<'a> {
     let defaults_key = LookNode::defaults(key.node.group).key_at(key.index);
     higher(topmost(layers, &defaults_key), specific)
 }
@@ -197,7 +233,7 @@ fn own_or_inherited<'a>(
     layers: &[&'a SettingsLayer],
     lineage: &[Ancestor],
     index: usize,
-) -> Option<LayeredSetting<'a>> {
+) -> Winner<'a> {
     let (first, ancestors) = lineage.split_first()?;
     let has_parent_from_user = ancestors
         .first()

@@ -13,12 +13,11 @@ use crate::engine::display::{
 };
 use crate::engine::drawing::media::Pictures;
 use crate::engine::look::{
-    Camera, Clock, Group, Inspect, LONGEST_TRAIL, Look, LookNode, Moment, Screen, Stereo, Value,
+    Clock, Group, Inspect, LONGEST_TRAIL, Look, LookNode, Moment, Screen, Stereo, Value,
 };
 use crate::engine::marks::PlacedSketch;
-use crate::engine::scene::asset::ModelCamera;
 use crate::engine::scene::sketches::Sketch;
-use crate::engine::scene::{self, PlacedDevice, Scene};
+use crate::engine::scene::{self, PosedScene, Scene};
 
 /// In a wide view an orbiting camera comes nearer, until what it framed spans this many degrees.
 const WIDE_FRAMING_DEGREES: f32 = 80.0;
@@ -82,10 +81,10 @@ impl Show {
     pub fn arrange_eyes(
         &self,
         request: &Request,
-        model_cameras: &[PlacedDevice<ModelCamera>],
+        posed: &PosedScene,
         moment: Moment,
     ) -> (EyeArrangement, Vec<InvalidSetting>) {
-        let mut camera: Camera = self.look.read(None, moment);
+        let mut camera = self.look.camera(moment);
         let screen: Screen = self.look.read(None, moment);
         let stereo: Stereo = self.look.read(None, moment);
         let mut invalid = Vec::new();
@@ -103,7 +102,7 @@ impl Show {
             }
         }
         let aspect = display.source_aspect(request.size);
-        let aim = scene::aim(&camera, model_cameras, request.bounds, offset, aspect);
+        let aim = scene::aim(&camera, posed, request.bounds, offset, aspect);
         let head = if screen.track {
             request.camera_offset.head
         } else {

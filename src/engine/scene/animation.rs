@@ -36,6 +36,8 @@ impl Default for NodeState {
 /// A node in a model's hierarchy.
 #[derive(Clone, Default)]
 pub struct ModelNode {
+    /// The name by which scripts know the node. One that is a part goes by the part's name instead.
+    pub name: Option<Name>,
     pub parent: Option<usize>,
     pub rest: NodeState,
     /// A fixed local matrix, which overrides the translation, the rotation and the scale.

@@ -251,6 +251,19 @@ impl MeshAsset {
         self.frames().map(|frame| frame.corners.len()).sum()
     }
 
+    /// Drops the faces of each patch whose entry in `is_removed` is true.
+    pub fn remove_patches(&mut self, is_removed: &[bool]) {
+        if !is_removed.contains(&true) {
+            return;
+        }
+        for frame in std::iter::once(&mut self.geometry).chain(&mut self.later_frames) {
+            let kept = frame
+                .painted_faces()
+                .filter(|(_, paint)| is_removed.get(paint.patch as usize) != Some(&true));
+            (frame.corners, frame.paint) = kept.unzip();
+        }
+    }
+
     /// Gives each vertex a weld group: a hash of its skinning weights and morph offsets. Vertices
     /// that move alike, but for rounding, are in the same group.
     pub fn with_weld_groups(mut self) -> Self {

@@ -7,9 +7,11 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 
+use super::ModelPart;
 use super::animation::duration_of;
 use super::framing::{Framer, Framing};
 use super::pose::{ModelInstance, PartPose, PosedScene};
+use super::transforms::InstanceTransforms;
 use crate::engine::look::{self, Look, Moment};
 use crate::engine::mesh::Sphere;
 
@@ -42,9 +44,11 @@ impl Default for Bounds {
 }
 
 impl Bounds {
-    /// The bounds of `instances`, whose pose at `start` is `posed`.
+    /// The bounds of `instances`, whose pose at `start` is `posed`. `parents` holds the place of
+    /// each of the scene's parents then.
     pub fn new(
         instances: &[ModelInstance],
+        parents: &[DAffine3],
         posed: &PosedScene,
         look: &Look,
         start: Moment,
@@ -68,7 +72,7 @@ impl Bounds {
         };
         include(&vertices);
         for instance in instances {
-            sample_clips(instance, look, start, &mut include);
+            sample_clips(instance, parents, look, start, &mut include);
         }
         let framing = match framer {
             Some(framer) if reach <= MAX_REACH => framer.finish(reach),
@@ -123,6 +127,7 @@ impl Bounds {
 /// Calls `visit` with an instance's vertices at even steps through its clips, if any play.
 fn sample_clips(
     instance: &ModelInstance,
+    parents: &[DAffine3],
     look: &Look,
     start: Moment,
     visit: &mut impl FnMut(&PosedVertices),
@@ -139,17 +144,16 @@ fn sample_clips(
     settings.repeat = look::Repeat::Once;
     for sample in 0..=CLIP_SAMPLES {
         settings.scrub = Some(seconds * f64::from(sample) / f64::from(CLIP_SAMPLES));
-        let mut posed = PosedScene::default();
-        posed.add(instance, &settings, look, start);
+        let sampled = InstanceTransforms::new(instance, settings.clone(), look, start);
         let mut vertices = PosedVertices::default();
-        vertices.add(instance, &posed.poses[0], look, start);
+        vertices.add(instance, &sampled.part_poses(parents), look, start);
         visit(&vertices);
     }
 }
 
 /// The deformed vertices of some parts.
 #[derive(Default)]
-struct PosedVertices {
+pub(super) struct PosedVertices {
     /// Each part's `world_from_mesh` transform, and its positions in mesh space.
     parts: Vec<(DAffine3, Arc<[Vec3]>)>,
 }
@@ -159,15 +163,17 @@ impl PosedVertices {
     fn add(&mut self, instance: &ModelInstance, poses: &[PartPose], look: &Look, moment: Moment) {
         for (index, pose) in poses.iter().enumerate() {
             if pose.is_shown && super::is_present(&instance.part_names[index], look, moment) {
-                let positions = instance.model.parts[index]
-                    .mesh
-                    .positions(&pose.deform_state);
-                self.parts.push((pose.world_from_mesh, positions));
+                self.add_part(&instance.model.parts[index], pose);
             }
         }
     }
 
-    fn in_world(&self) -> impl Iterator<Item = DVec3> + Clone {
+    pub fn add_part(&mut self, part: &ModelPart, pose: &PartPose) {
+        let positions = part.mesh.positions(&pose.deform_state);
+        self.parts.push((pose.world_from_mesh, positions));
+    }
+
+    pub fn in_world(&self) -> impl Iterator<Item = DVec3> + Clone {
         self.parts.iter().flat_map(|(world_from_mesh, positions)| {
             positions
                 .iter()

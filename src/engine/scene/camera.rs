@@ -4,9 +4,10 @@ use glam::{Affine3A, DMat3, DQuat, DVec3, Quat, Vec2, Vec3};
 
 use super::Bounds;
 use super::asset::ModelCamera;
-use super::pose::PlacedDevice;
+use super::pose::{PlacedDevice, PosedScene};
 use crate::engine::camera::{CameraAim, Eye, Lens, MIN_NEAR};
 use crate::engine::look::Camera;
+use crate::engine::mesh::Sphere;
 
 /// The distance of the near plane if nothing sets it, in the world's units: a millimetre, if those
 /// are metres. In a scene with a radius below 1 it is in radii.
@@ -46,25 +47,29 @@ pub fn orbit(degrees: Vec2) -> Quat {
     Quat::from_rotation_y(degrees.x.to_radians()) * Quat::from_rotation_x(-degrees.y.to_radians())
 }
 
-/// Places the camera for one frame. It is one of `model_cameras` if the settings select a usable
-/// one.
+/// Places the camera for one frame. It is one of the models' cameras if the settings select a
+/// usable one.
 pub fn aim(
     settings: &Camera,
-    model_cameras: &[PlacedDevice<ModelCamera>],
+    posed: &PosedScene,
     bounds: Bounds,
     offset: CameraOffset,
     aspect: f32,
 ) -> CameraAim {
     let selected = match &settings.from_model {
         Some(pick) => pick
-            .select(model_cameras, |camera| Some(&camera.name))
+            .select(&posed.cameras, |camera| Some(&camera.name))
             .first(),
         None => None,
     };
     let mut camera = selected
         .and_then(|placed| OrbitCamera::from_model(placed, bounds))
-        .unwrap_or_else(|| OrbitCamera::from_settings(settings, bounds, aspect));
+        .unwrap_or_else(|| match posed.followed {
+            Some(subject) => OrbitCamera::following(subject, settings, bounds.sphere, aspect),
+            None => OrbitCamera::from_settings(settings, bounds, aspect),
+        });
     camera.orbit_and_zoom(offset);
+    camera.rotation *= DQuat::from_rotation_z(settings.roll.to_radians());
 
     let target = camera.target + offset.shift.as_dvec3();
     let position = (target + camera.rotation * DVec3::Z * camera.distance).as_vec3();
@@ -148,6 +153,26 @@ impl OrbitCamera {
             lens,
             near: None,
         }
+    }
+
+    /// The camera that the settings would give if `subject` were the whole scene and stood at the
+    /// origin, carried to where it is in `scene`.
+    fn following(subject: Sphere, settings: &Camera, scene: Sphere, aspect: f32) -> Self {
+        let alone = Bounds {
+            sphere: Sphere {
+                centre: DVec3::ZERO,
+                ..subject
+            },
+            ..Bounds::default()
+        };
+        let mut camera = Self::from_settings(settings, alone, aspect);
+        let scale = subject.radius / scene.radius;
+        camera.target = (subject.centre - scene.centre) / scene.radius + scale * camera.target;
+        camera.distance *= scale;
+        if let Lens::Orthographic { height } = &mut camera.lens {
+            *height *= scale as f32;
+        }
+        camera
     }
 
     /// A camera from a model's file, or `None` if its transform is degenerate. The scale of its

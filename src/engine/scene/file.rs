@@ -10,8 +10,8 @@ use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor}
 use super::file_value::FieldValue;
 use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::engine::look::{
-    Camera, Group, Light, LookNode, Object, Page, Screen, SettingKey, SettingsLayer, Stereo, Style,
-    Value,
+    Camera, Group, Light, LookNode, Object, Page, PatchStyle, Screen, SettingKey, SettingsLayer,
+    Stereo, Style, Value,
 };
 
 /// The only version of the scene format that this build reads.
@@ -41,6 +41,14 @@ struct SceneDocument {
     #[serde(default)]
     objects: Vec<ParamStruct<Object>>,
     #[serde(default)]
+    groups: Vec<SelectionStruct<Object>>,
+    #[serde(default)]
+    selections: Vec<SelectionStruct<Object>>,
+    #[serde(default)]
+    patches: Vec<SelectionStruct<PatchStyle>>,
+    #[serde(default)]
+    shots: Vec<SelectionStruct<Camera>>,
+    #[serde(default)]
     lights: Vec<ParamStruct<Light>>,
     camera: Option<ParamStruct<Camera>>,
     page: Option<ParamStruct<Page>>,
@@ -64,6 +72,10 @@ pub fn parse(source: &Arc<SourceText>, folder: &Path) -> Result<SceneFile> {
 
     let mut nodes: Vec<NodeFields> = Vec::new();
     nodes.extend(document.objects.into_iter().map(|object| object.fields));
+    nodes.extend(document.groups.into_iter().map(|it| it.fields.into_group()));
+    nodes.extend(document.selections.into_iter().map(|it| it.fields));
+    nodes.extend(document.patches.into_iter().map(|patch| patch.fields));
+    nodes.extend(document.shots.into_iter().map(|shot| shot.fields));
     nodes.extend(document.lights.into_iter().map(|light| light.fields));
     nodes.extend(document.camera.map(|camera| camera.fields));
     nodes.extend(document.page.map(|page| page.fields));
@@ -114,25 +126,50 @@ fn to_diagnostic(error: &ron::error::SpannedError, source: &Arc<SourceText>) -> 
 
 /// The fields of one object, light, camera or other node. It is also the visitor that reads them.
 struct NodeFields {
-    group: Group,
-    name: Option<String>,
+    node: LookNode,
+    /// Whether the node needs a name and nothing else, as in a [`SelectionStruct`].
+    is_selection: bool,
     /// Each value, with the index of its parameter in the group.
     values: Vec<(usize, Value)>,
 }
 
 impl NodeFields {
+    fn into_group(mut self) -> Self {
+        let index = self.node.key("group").index;
+        self.values.push((index, Value::Flag(true)));
+        self
+    }
+
+    /// Reads the field `name`. That of a selection of objects or patches may be a list.
+    fn read_name<'de, A: MapAccess<'de>>(
+        &mut self,
+        map: &mut A,
+    ) -> std::result::Result<(), A::Error> {
+        let group = self.node.group;
+        if !(self.is_selection && group.has_selectors()) {
+            self.node = LookNode::named(group, &map.next_value::<String>()?);
+            return Ok(());
+        }
+        let FieldValue(names) = map.next_value()?;
+        if names.texts().is_empty() {
+            return Err(de::Error::custom(
+                "a name must be a string, or a list of strings",
+            ));
+        }
+        self.node = LookNode::list(group, names.texts().to_vec())
+            .map_err(|error| de::Error::custom(error.summary()))?;
+        Ok(())
+    }
+
     fn add_to(
         self,
         layer: &mut SettingsLayer,
         source: &Arc<SourceText>,
         folder: &Path,
     ) -> Result<()> {
-        let node = LookNode {
-            group: self.group,
-            name: self.name.as_deref().map(Into::into),
-        };
+        let node = self.node;
         // Serde keeps no positions, so later errors search for their text from the name on.
-        let name = self.name.as_deref().unwrap_or_default();
+        let name = node.members().next().unwrap_or_default();
         let find_name_from =
             |offset: usize| Span::new(source, offset..offset).narrowed_to_string(name);
         let span = find_name_from(0);
@@ -155,11 +192,13 @@ impl NodeFields {
 
     /// The index of the parameter that a field names. It must exist, and not have been given yet.
     fn new_param_index<E: de::Error>(&self, field: &str) -> std::result::Result<usize, E> {
-        let params = self.group.params();
-        let Some(index) = self.group.index_of(field) else {
+        let params = self.node.group.params();
+        let Some(index) = self.node.group.index_of(field) else {
             let known = params.iter().map(|param| param.name).chain(["name"]);
-            let error =
-                Diagnostic::error(format!("no {} has a field `{field}`", self.group.call()));
+            let error = Diagnostic::error(format!(
+                "no {} has a field `{field}`",
+                self.node.group.call()
+            ));
             return Err(E::custom(error.suggest(field, known).summary()));
         };
         if self.values.iter().any(|(given, _)| *given == index) {
@@ -168,15 +207,19 @@ impl NodeFields {
         Ok(index)
     }
 
+    fn takes_name(&self) -> bool {
+        self.is_selection || self.node.group.has_names()
+    }
+
     fn check_required_fields<E: de::Error>(&self) -> std::result::Result<(), E> {
-        let params = self.group.params();
+        let params = self.node.group.params();
         let has_geometry = self
             .values
             .iter()
             .any(|(index, _)| matches!(params[*index].name, "shape" | "model"));
-        match self.group {
-            Group::Object | Group::Light if self.name.is_none() => Err(E::missing_field("name")),
-            Group::Object if !has_geometry => {
+        match self.node.group {
+            _ if self.takes_name() && self.node.name.is_none() => Err(E::missing_field("name")),
+            Group::Object if !has_geometry && !self.is_selection => {
                 Err(E::custom("an object needs a `shape` or a `model`"))
             }
             _ => Ok(()),
@@ -185,15 +228,20 @@ impl NodeFields {
 }
 
 /// A RON struct whose fields are the parameters of `S`.
-struct ParamStruct<S> {
+struct ParamStruct<S, const IS_SELECTION: bool = false> {
     fields: NodeFields,
     style: PhantomData<S>,
 }
 
-impl<'de, S: Style> Deserialize<'de> for ParamStruct<S> {
+/// A [`ParamStruct`] that brings no geometry and has a name: a group, a shot, or a selection of
+/// objects or patches.
+type SelectionStruct<S> = ParamStruct<S, true>;
+
+impl<'de, S: Style, const IS_SELECTION: bool> Deserialize<'de> for ParamStruct<S, IS_SELECTION> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         let struct_name = match S::GROUP {
             Group::Object => "Object",
+            Group::Patch => "Patch",
             Group::Light => "Light",
             Group::Camera => "Camera",
             Group::Screen => "Screen",
@@ -201,8 +249,8 @@ impl<'de, S: Style> Deserialize<'de> for ParamStruct<S> {
             _ => "Page",
         };
         let visitor = NodeFields {
-            group: S::GROUP,
-            name: None,
+            node: LookNode::defaults(S::GROUP),
+            is_selection: IS_SELECTION,
             values: Vec::new(),
         };
         Ok(Self {
@@ -227,15 +275,15 @@ impl<'de> Visitor<'de> for NodeFields {
         write!(
             out,
             "the fields of one {} in round brackets",
-            self.group.call()
+            self.node.group.call()
         )
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
         while let Some(field) = map.next_key()? {
             let field = match field {
-                FieldName::Name if self.group.has_names() => {
-                    self.name = Some(map.next_value()?);
+                FieldName::Name if self.takes_name() => {
+                    self.read_name(&mut map)?;
                     continue;
                 }
                 FieldName::Name => "name".into(),
@@ -244,7 +292,7 @@ impl<'de> Visitor<'de> for NodeFields {
             let index = self.new_param_index::<A::Error>(&field)?;
             let FieldValue(value) = map.next_value()?;
             // The value is checked here, while the deserializer still knows its position.
-            if let Err(error) = self.group.params()[index].accept(value.clone()) {
+            if let Err(error) = self.node.group.params()[index].accept(value.clone()) {
                 return Err(de::Error::custom(error.summary()));
             }
             self.values.push((index, value));

@@ -127,15 +127,19 @@ impl Framer {
     pub fn new(look: &Look, start: Moment) -> Option<Self> {
         let camera: Camera = look.read(None, start);
         let setting = |name: &str| look.setting(&LookNode::defaults(Group::Camera).key(name));
-        let frames_centre =
-            camera.distance.is_none() && camera.position.is_none() && camera.target.is_none();
+        let frames_centre = camera.distance.is_none()
+            && camera.position.is_none()
+            && camera.target.is_none()
+            && camera.follow.is_none();
         let Value::Numbers(angles) = &setting("orbit").value else {
             return None;
         };
         let is_predictable = angles[1].as_constant().is_some()
-            && ["fov", "orthographic"]
+            && ["fov", "orthographic", "roll", "follow"]
                 .iter()
                 .all(|name| setting(name).value.is_constant())
+            && camera.roll == 0.0
+            && !look.has_shots()
             && !settings_move_objects(look, start);
         let screen: Screen = look.read(None, start);
         let is_flat = match screen.kind {
@@ -302,11 +306,16 @@ fn settings_move_objects(look: &Look, start: Moment) -> bool {
     let moving: Vec<usize> = transforms
         .chain(["row", "ring", "grid"].map(index_of))
         .collect();
+    // What rides on a node moves with another model's clips, which are not sampled for it.
+    let is_in_model = |parent: &look::Name| !look.defines(Group::Object, parent);
+    if look.parents().iter().any(is_in_model) {
+        return true;
+    }
     let models = look.defined_names(Group::Object);
     let mut names = models.flat_map(|model| look.selected_parts(model).chain([model]));
     names.any(|name| {
         let settings = look.settings(&LookNode::named(Group::Object, name));
-        let object: look::Object = look.read(Some(name), start);
+        let object = look.read_shared::<look::Object>(Some(name), start);
         let varies = moving
             .iter()
             .any(|&index| !settings[index].value.is_constant());

@@ -10,6 +10,7 @@
 pub mod animation;
 pub mod asset;
 mod bounds;
+mod branches;
 mod camera;
 mod copies;
 mod cutout;
@@ -19,15 +20,18 @@ mod deformable;
 mod deformers;
 pub mod file;
 mod file_value;
+mod follow;
 mod framing;
 mod material;
 mod model;
 mod object_bvh;
 mod opening;
 mod opening_pose;
+mod parents;
 mod pose;
 mod posed;
 pub mod sketches;
+mod transforms;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -48,7 +52,10 @@ pub use posed::{OccluderRole, OccluderSphere, Occluders, PosedMesh, max_scale_fa
 use crate::base::diagnostic::Result;
 use crate::engine::look::{self, CopyIndex, Group, Look, Moment, Name};
 use copies::CopyLayout;
-use opening_pose::OpeningPose;
+use follow::{SubjectFinder, Subjects};
+use opening_pose::{OpeningPose, grow_from_nothing};
+use parents::{Anchor, ParentIndices, Placements};
+use transforms::SceneTransforms;
 
 /// One part of one model instance: the thing that has lines and a style.
 #[derive(Clone)]
@@ -79,6 +86,9 @@ pub struct Scene {
     /// The parts of those that are present.
     pub objects: Vec<SceneObject>,
     pub bounds: Bounds,
+    /// What other things are under, each after those that it moves with.
+    parents: Vec<Anchor>,
+    subjects: Subjects,
 }
 
 impl Scene {
@@ -90,9 +100,32 @@ impl Scene {
         start: Moment,
         previous: &Scene,
     ) -> Result<Self> {
-        let instances = instantiate(models, look, start)?;
-        let OpeningPose { posed, full_size } = OpeningPose::new(&instances, look, start);
-        let bounds = Bounds::new(&instances, &posed, look, start);
+        let parent_indices = ParentIndices::new(look);
+        let instances = instantiate(models, &parent_indices, look, start)?;
+        let parents = parent_indices.anchors(&instances);
+        let transforms = SceneTransforms::new(&instances, &parents, look, start, grow_from_nothing);
+        let OpeningPose {
+            mut posed,
+            full_size,
+        } = OpeningPose::new(&transforms, look, start);
+        let bounds = Bounds::new(
+            &instances,
+            &transforms.world_from_parents,
+            &posed,
+            look,
+            start,
+        );
+        let finder = SubjectFinder {
+            instances: &instances,
+            parents: &parents,
+            transforms: &transforms,
+            poses: &full_size,
+            scene_radius: bounds.sphere.radius,
+            look,
+            start,
+        };
+        let subjects = finder.find_all(&parent_indices);
+        posed.followed = subjects.followed(&transforms, look, start);
         let eye = opening::camera(&posed, bounds, look, start);
         let previous_objects: HashMap<&Name, &SceneObject> = previous
             .objects
@@ -130,6 +163,8 @@ impl Scene {
             instances,
             objects,
             bounds,
+            parents,
+            subjects,
         })
     }
 
@@ -144,7 +179,10 @@ impl Scene {
 
 /// Whether the look leaves the part with this name in the scene.
 fn is_present(part_name: &Name, look: &Look, moment: Moment) -> bool {
-    !look.selects_part(part_name) || look.read::<look::Object>(Some(part_name), moment).present
+    !look.selects_part(part_name)
+        || look
+            .read_shared::<look::Object>(Some(part_name), moment)
+            .present
 }
 
 /// Whether two parts' meshes are within a factor of two in size.
@@ -156,6 +194,7 @@ fn have_similar_size(old: &ModelPart, new: &ModelPart) -> bool {
 /// Makes an instance for each copy of each model.
 fn instantiate(
     models: Vec<(Name, Arc<Model>)>,
+    parents: &ParentIndices,
     look: &Look,
     start: Moment,
 ) -> Result<Vec<ModelInstance>> {
@@ -165,6 +204,7 @@ fn instantiate(
         let max_copies = objects_left / model.parts.len().max(1);
         let copy_layout = CopyLayout::new(&name, look, start, max_copies)?;
         let part_names = unique_part_names(&name, &model, look);
+        let placements = Arc::new(Placements::new(&name, &model, parents));
         let copies = copy_layout.count();
         objects_left = objects_left.saturating_sub(copies as usize * model.parts.len());
         for index in 0..copies {
@@ -172,6 +212,7 @@ fn instantiate(
                 name: name.clone(),
                 model: model.clone(),
                 part_names: part_names.clone(),
+                placements: placements.clone(),
                 copy_layout,
                 instance: CopyIndex { index, copies },
             });
@@ -198,5 +239,7 @@ fn unique_part_names(model_name: &Name, model: &Model, look: &Look) -> Vec<Name>
     model.parts.iter().map(unique_name).collect()
 }
 
+#[cfg(test)]
+mod hierarchy_tests;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,6 @@
 //! A model that is ready to be drawn: its parts with their built meshes, and its rigging.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DVec3, Mat3};
@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::Opacity;
 use super::animation::NodePoses;
 use super::asset::{MeshAsset, ModelAsset, Omissions, PartInstance, Patch, Rigging};
+use super::branches::{self, Branch};
 use super::cutout::Cutter;
 use super::deformable::{DeformState, DeformableMesh};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -19,6 +20,8 @@ use crate::engine::mesh::{BUILD_STEPS, MAX_TRIANGLES, MeshOptions, bounding_box}
 /// An [`ModelAsset`] whose meshes have been repaired, subdivided and analysed.
 pub struct Model {
     pub parts: Vec<ModelPart>,
+    /// The parts and the named nodes, each after the one that holds it.
+    pub branches: Vec<Branch>,
     pub patches: Arc<[Patch]>,
     pub rigging: Rigging,
     pub seems_z_up: bool,
@@ -31,10 +34,14 @@ pub struct Model {
 
 /// One instance of a mesh in a model.
 pub struct ModelPart {
-    name: Name,
+    pub(super) name: Name,
     pub mesh: Arc<DeformableMesh>,
-    node: usize,
+    pub(super) node: usize,
+    /// Its index among the model's branches.
+    pub(super) branch: usize,
     skin: Option<usize>,
+    /// The node and the inverse bind matrix of the joint that moves the most of a skinned part.
+    main_joint: Option<(usize, DAffine3)>,
     /// The number of triangles as read, before any repair.
     pub triangles: usize,
     /// The surface area as read.
@@ -54,6 +61,8 @@ pub struct ModelMeshOptions {
     pub by_part: BTreeMap<Name, MeshOptions>,
     /// The alpha below which faces are cut away, by the name of a patch.
     pub patch_cutoffs: BTreeMap<Name, f32>,
+    /// The names of the patches whose faces are left out.
+    pub removed_patches: BTreeSet<Name>,
 }
 
 impl ModelMeshOptions {
@@ -61,6 +70,11 @@ impl ModelMeshOptions {
     pub(super) fn cutoff_of(&self, patch: &Patch) -> Option<f32> {
         let mut names = patch.names.iter().rev();
         names.find_map(|name| self.patch_cutoffs.get(name).copied())
+    }
+
+    fn removes(&self, patch: &Patch) -> bool {
+        let mut names = patch.names.iter();
+        names.any(|name| self.removed_patches.contains(name))
     }
 
     pub(super) fn for_instance(&self, instance: &PartInstance) -> &MeshOptions {
@@ -84,11 +98,13 @@ impl Model {
         let builder = ModelPartBuilder {
             instances: &instances,
             cutter: &cutter,
+            is_patch_removed: patches.iter().map(|it| options.removes(it)).collect(),
             options,
             rigging: &rigging,
             rest_pose: rigging.rest_pose(),
         };
-        let parts = builder.build_all(meshes, task);
+        let mut parts = builder.build_all(meshes, task);
+        let branches = branches::find(&mut parts, &rigging, &builder.rest_pose);
         let extent = visible_extent(&parts, &builder.rest_pose);
         let mut warnings = Vec::new();
         for index in cutter.uncut_patches() {
@@ -97,6 +113,7 @@ impl Model {
 
         Ok(Self {
             parts,
+            branches,
             patches: patches.into(),
             rigging,
             seems_z_up,
@@ -130,22 +147,18 @@ impl Model {
         }
     }
 
-    /// The parts, patches, clips, cameras and lights that a script can select by name.
+    /// The parts, nodes, patches, clips, cameras and lights that a script can select by name.
     pub fn items(&self, model_name: &Name) -> Vec<ModelItem> {
-        let mut items = Vec::new();
+        let mut items = self.branch_items(model_name);
         let mut add = |content: ModelItemKind, name: Name| {
             let owner = model_name.clone();
             items.push(ModelItem {
                 kind: content,
                 owner,
                 name,
+                above: None,
             });
         };
-        if self.parts.len() > 1 {
-            for part in &self.parts {
-                add(ModelItemKind::Part, self.part_name(part, model_name));
-            }
-        }
         let mut patch_names: Vec<Name> = self
             .patches
             .iter()
@@ -166,6 +179,28 @@ impl Model {
         }
         for light in &self.rigging.lights {
             add(ModelItemKind::Light, light.name.clone());
+        }
+        items
+    }
+
+    /// The parts and the nodes. A model's only part is the model itself, so it counts as a node.
+    fn branch_items(&self, model_name: &Name) -> Vec<ModelItem> {
+        let mut items: Vec<ModelItem> = Vec::new();
+        if self.branches.len() <= 1 {
+            return items;
+        }
+        for branch in &self.branches {
+            let is_part = branch.part.is_some() && self.parts.len() > 1;
+            items.push(ModelItem {
+                kind: if is_part {
+                    ModelItemKind::Part
+                } else {
+                    ModelItemKind::Node
+                },
+                owner: model_name.clone(),
+                name: format!("{model_name}/{}", branch.name).into(),
+                above: branch.above.map(|above| items[above].name.clone()),
+            });
         }
         items
     }
@@ -250,6 +285,7 @@ fn stretch_of(transform: DAffine3) -> Option<Mat3> {
 struct ModelPartBuilder<'a> {
     instances: &'a [PartInstance],
     cutter: &'a Cutter<'a>,
+    is_patch_removed: Vec<bool>,
     options: &'a ModelMeshOptions,
     rigging: &'a Rigging,
     rest_pose: NodePoses,
@@ -261,6 +297,7 @@ struct MeasuredInstance<'a> {
     index: usize,
     instance: &'a PartInstance,
     options: MeshOptions,
+    main_joint: Option<(usize, DAffine3)>,
     model_from_asset: DAffine3,
     triangles: usize,
     area: f64,
@@ -293,7 +330,7 @@ impl<'a> ModelPartBuilder<'a> {
     /// equal options share one built mesh.
     fn build_mesh(
         &self,
-        mesh: MeshAsset,
+        mut mesh: MeshAsset,
         indices: &[usize],
         on_step: &dyn Fn(usize),
     ) -> Vec<(usize, ModelPart)> {
@@ -301,6 +338,7 @@ impl<'a> ModelPartBuilder<'a> {
             .iter()
             .map(|&index| self.measure(&mesh, index))
             .collect();
+        mesh.remove_patches(&self.is_patch_removed);
         let mut variants: Vec<&MeshOptions> = Vec::new();
         for instance in &instances {
             if !variants.contains(&&instance.options) {
@@ -329,7 +367,14 @@ impl<'a> ModelPartBuilder<'a> {
 
     fn measure(&self, mesh: &MeshAsset, index: usize) -> MeasuredInstance<'a> {
         let instance = &self.instances[index];
-        let model_from_asset = self.rest_transform(mesh, instance);
+        let main_joint = instance.skin.and_then(|skin| self.main_joint(mesh, skin));
+        // A skinned mesh ignores its node, as glTF demands.
+        let model_from_node = &self.rest_pose.model_from_node;
+        let model_from_asset = match (instance.skin, main_joint) {
+            (None, _) => model_from_node[instance.node],
+            (_, Some((node, inverse_bind))) => model_from_node[node] * inverse_bind,
+            (_, None) => DAffine3::IDENTITY,
+        };
         MeasuredInstance {
             index,
             instance,
@@ -337,6 +382,7 @@ impl<'a> ModelPartBuilder<'a> {
                 stretch: stretch_of(model_from_asset),
                 ..self.options.for_instance(instance).clone()
             },
+            main_joint,
             model_from_asset,
             triangles: mesh.geometry.corners.len(),
             area: mesh
@@ -345,25 +391,23 @@ impl<'a> ModelPartBuilder<'a> {
         }
     }
 
-    /// The transform of an instance at rest. A skinned mesh ignores its node, as glTF demands, and
-    /// takes the transform of the joint with the greatest total weight.
-    fn rest_transform(&self, mesh: &MeshAsset, instance: &PartInstance) -> DAffine3 {
-        let model_from_node = &self.rest_pose.model_from_node;
-        let Some(skin) = instance.skin else {
-            return model_from_node[instance.node];
-        };
+    /// The node and the inverse bind matrix of the usable joint with the greatest total weight.
+    fn main_joint(&self, mesh: &MeshAsset, skin: usize) -> Option<(usize, DAffine3)> {
         let joints = &self.rigging.skins[skin];
         let mut total_weights = vec![0.0_f32; joints.len()];
         for &(joint, weight) in &mesh.influences {
             total_weights[usize::from(joint)] += weight;
         }
+        let is_usable = |&(node, inverse_bind): &(usize, DAffine3)| {
+            let at_rest = self.rest_pose.model_from_node[node] * inverse_bind;
+            at_rest.matrix3.determinant().is_normal()
+        };
         joints
             .iter()
-            .map(|&(node, inverse_bind)| model_from_node[node] * inverse_bind)
             .zip(total_weights)
-            .filter(|(transform, _)| transform.matrix3.determinant().is_normal())
+            .filter(|(joint, _)| is_usable(joint))
             .max_by(|(_, a), (_, b)| a.total_cmp(b))
-            .map_or(DAffine3::IDENTITY, |(transform, _)| transform)
+            .map(|(&joint, _)| joint)
     }
 
     fn part(&self, measured: &MeasuredInstance, mesh: &Arc<DeformableMesh>) -> ModelPart {
@@ -373,7 +417,9 @@ impl<'a> ModelPartBuilder<'a> {
             name: measured.instance.name.clone(),
             mesh: mesh.clone(),
             node: measured.instance.node,
+            branch: 0,
             skin: measured.instance.skin,
+            main_joint: measured.main_joint,
             triangles: measured.triangles,
             area: measured.area,
             model_from_mesh,
@@ -397,6 +443,25 @@ impl ModelPart {
         nodes.is_shown[self.node]
     }
 
+    /// The part's `model_from_mesh` transform for a pose of the model's nodes. A skinned part keeps
+    /// its transform at rest, and its joints do all the moving.
+    pub(super) fn transform(&self, nodes: &NodePoses) -> DAffine3 {
+        if self.skin.is_some() {
+            return self.model_from_mesh;
+        }
+        nodes.model_from_node[self.node] * self.mesh.rest().source_sphere.world_from_unit()
+    }
+
+    /// Where a pose of the nodes takes the part's centre, in model space. For a skinned part that is
+    /// where its main joint alone would take it.
+    pub(super) fn centre(&self, nodes: &NodePoses) -> DVec3 {
+        let Some((node, inverse_bind)) = self.main_joint else {
+            return self.transform(nodes).translation;
+        };
+        let in_asset = self.mesh.rest().source_sphere.centre;
+        (nodes.model_from_node[node] * inverse_bind).transform_point3(in_asset)
+    }
+
     /// The part's `model_from_mesh` transform and its shape, for a pose of the model's nodes.
     pub fn pose(&self, rigging: &Rigging, nodes: &NodePoses) -> (DAffine3, DeformState) {
         let asset_from_mesh = self.mesh.rest().source_sphere.world_from_unit();
@@ -405,9 +470,8 @@ impl ModelPart {
             ..DeformState::default()
         };
         let Some(skin) = self.skin else {
-            return (nodes.model_from_node[self.node] * asset_from_mesh, state);
+            return (self.transform(nodes), state);
         };
-        // A skinned part keeps its transform at rest, and its joints do all the moving.
         let mesh_from_model = self.model_from_mesh.inverse();
         let skinning_matrix = |&(node, inverse_bind): &(usize, DAffine3)| {
             (mesh_from_model * nodes.model_from_node[node] * inverse_bind * asset_from_mesh)

@@ -5,7 +5,7 @@ use glam::{Affine3A, Mat3, Vec3};
 use super::pose::{PartPose, PosedScene};
 use super::{Bounds, CameraOffset, ModelPart, aim, max_scale_factor};
 use crate::engine::camera::{Eye, MIN_NEAR};
-use crate::engine::look::{Camera, Look, Moment};
+use crate::engine::look::{Look, Moment};
 use crate::engine::mesh::{Mesh, Sphere};
 
 /// The aspect ratio of the opening view. It is fixed so that `size` does not depend on the window.
@@ -25,17 +25,11 @@ pub struct OpeningView {
     pub view_from_mesh: Mat3,
 }
 
-/// The eye of the opening view, which the mouse and the window do not affect.
+/// The eye of the opening view: that of the shot at time 0, which the mouse and the window do not
+/// affect.
 pub(super) fn camera(posed: &PosedScene, bounds: Bounds, look: &Look, start: Moment) -> Eye {
-    let settings: Camera = look.read(None, start);
-    aim(
-        &settings,
-        &posed.cameras,
-        bounds,
-        CameraOffset::default(),
-        ASPECT,
-    )
-    .eye
+    let settings = look.camera(start);
+    aim(&settings, posed, bounds, CameraOffset::default(), ASPECT).eye
 }
 
 /// The distance in the scene from `position` to a mesh, if that is near enough to stand for its

@@ -3,10 +3,11 @@
 //! That is the pose at time 0, except for what has yet to appear. A part that grows from nothing
 //! has no size that its lines and hatching could be relative to, so it is measured fully grown.
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 
 use super::animation::{ChannelProperty, duration_of};
-use super::pose::{ModelInstance, PartPose, PosedScene};
+use super::pose::{PartPose, PosedScene};
+use super::transforms::{InstanceTransforms, SceneTransforms};
 use crate::engine::look::{self, Look, Moment};
 
 /// The number of intervals at which a clip is sampled, to find where each part is largest.
@@ -23,21 +24,23 @@ pub struct OpeningPose {
     pub full_size: Vec<Vec<PartPose>>,
 }
 
-impl OpeningPose {
-    pub fn new(instances: &[ModelInstance], look: &Look, start: Moment) -> Self {
-        let mut posed = PosedScene::default();
-        let mut full_size = Vec::with_capacity(instances.len());
-        let mut shows_anything = false;
-        for (index, instance) in instances.iter().enumerate() {
-            let mut settings = instance.settings(look, start);
-            // A model that a script grows from nothing is measured at the size in its file.
-            if settings.scale == DVec3::ZERO {
-                settings.scale = DVec3::ONE;
-            }
-            posed.add(instance, &settings, look, start);
+/// Gives a model or a group that a script grows from nothing the size that it is measured at.
+pub fn grow_from_nothing(settings: &mut look::Object) {
+    if settings.scale == DVec3::ZERO {
+        settings.scale = DVec3::ONE;
+    }
+}
 
-            let mut poses = posed.poses[index].clone();
-            let largest = largest_poses(instance, settings, &poses, look, start);
+impl OpeningPose {
+    /// `transforms` are those at `start`, adjusted by [`grow_from_nothing`].
+    pub fn new(transforms: &SceneTransforms, look: &Look, start: Moment) -> Self {
+        let mut posed = PosedScene::from_transforms(transforms);
+        let mut full_size = Vec::with_capacity(posed.poses.len());
+        let mut shows_anything = false;
+        for (instance, at_start) in transforms.instances.iter().zip(&posed.poses) {
+            let mut poses = at_start.clone();
+            let parents = &transforms.world_from_parents;
+            let largest = largest_poses(instance, parents, &poses, look, start);
             for (pose, largest) in poses.iter_mut().zip(largest) {
                 if scale_of(pose) < SPECK_FRACTION * scale_of(&largest) {
                     *pose = largest;
@@ -66,12 +69,14 @@ fn scale_of(pose: &PartPose) -> f64 {
 /// For each part of an instance, the pose in which its clips make it largest. `at_start` holds the
 /// parts' poses at time 0.
 fn largest_poses(
-    instance: &ModelInstance,
-    mut settings: look::Object,
+    transforms: &InstanceTransforms,
+    parents: &[DAffine3],
     at_start: &[PartPose],
     look: &Look,
     start: Moment,
 ) -> Vec<PartPose> {
+    let instance = transforms.instance;
+    let mut settings = transforms.settings.clone();
     let mut largest = at_start.to_vec();
     let clips = instance
         .model
@@ -85,9 +90,8 @@ fn largest_poses(
     settings.repeat = look::Repeat::Once;
     for sample in 1..=CLIP_SAMPLES {
         settings.scrub = Some(duration_of(clips) * f64::from(sample) / f64::from(CLIP_SAMPLES));
-        let mut posed = PosedScene::default();
-        posed.add(instance, &settings, look, start);
-        for (largest, pose) in largest.iter_mut().zip(posed.poses.remove(0)) {
+        let sampled = InstanceTransforms::new(instance, settings.clone(), look, start);
+        for (largest, pose) in largest.iter_mut().zip(sampled.part_poses(parents)) {
             if scale_of(&pose) > scale_of(largest) {
                 *largest = pose;
             }

@@ -1,20 +1,18 @@
 //! Posing: where each part, camera and light of each model is at one moment.
-//!
-//! A part goes from mesh space to model space by its node or its skin, to *upright* space by the
-//! turn that makes +Y the model's up axis, and to the world by the object's settings.
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
+use glam::DAffine3;
 
-use super::animation::invertible_scale;
+use super::Scene;
 use super::asset::{ModelCamera, ModelLight, NodeAttachment};
 use super::copies::CopyLayout;
 use super::deformable::DeformState;
-use super::deformers::Deformer;
 use super::model::Model;
-use crate::engine::look::{self, CopyIndex, Look, Moment, Name, Up};
-use crate::engine::mesh::bounding_box;
+use super::parents::Placements;
+use super::transforms::{InstanceTransforms, SceneTransforms};
+use crate::engine::look::{self, CopyIndex, Look, Moment, Name};
+use crate::engine::mesh::Sphere;
 
 /// One copy of a model in the scene.
 #[derive(Clone)]
@@ -23,6 +21,7 @@ pub struct ModelInstance {
     pub model: Arc<Model>,
     /// The full name of each part.
     pub part_names: Vec<Name>,
+    pub placements: Arc<Placements>,
     pub copy_layout: CopyLayout,
     /// Which of the copies this is.
     pub instance: CopyIndex,
@@ -35,7 +34,7 @@ impl ModelInstance {
     }
 
     /// The moment as this copy's signals see it.
-    fn own_moment<'a>(&self, moment: Moment<'a>) -> Moment<'a> {
+    pub(super) fn own_moment<'a>(&self, moment: Moment<'a>) -> Moment<'a> {
         Moment {
             instance: self.instance,
             ..moment
@@ -66,82 +65,36 @@ pub struct PosedScene {
     pub poses: Vec<Vec<PartPose>>,
     pub cameras: Vec<PlacedDevice<ModelCamera>>,
     pub lights: Vec<PlacedDevice<ModelLight>>,
+    /// The bounding sphere, in the world, of what the camera follows.
+    pub followed: Option<Sphere>,
 }
 
 impl PosedScene {
-    pub fn new(instances: &[ModelInstance], look: &Look, moment: Moment) -> Self {
+    pub fn new(scene: &Scene, look: &Look, moment: Moment) -> Self {
+        let transforms =
+            SceneTransforms::new(&scene.instances, &scene.parents, look, moment, |_| ());
+        Self {
+            followed: scene.subjects.followed(&transforms, look, moment),
+            ..Self::from_transforms(&transforms)
+        }
+    }
+
+    /// The poses that `transforms` give, with nothing followed.
+    pub(super) fn from_transforms(transforms: &SceneTransforms) -> Self {
         let mut posed = Self::default();
-        for instance in instances {
-            posed.add(instance, &instance.settings(look, moment), look, moment);
+        for instance in &transforms.instances {
+            let parents = &transforms.world_from_parents;
+            posed.poses.push(instance.part_poses(parents));
+            posed.add_devices(instance, parents);
         }
         posed
     }
 
-    /// Poses one more model instance. `settings` are the whole model's; its parts' are in `look`.
-    pub fn add(
-        &mut self,
-        instance: &ModelInstance,
-        settings: &look::Object,
-        look: &Look,
-        moment: Moment,
-    ) {
-        let model = &*instance.model;
-        let rigging = &model.rigging;
-        let moment = instance.own_moment(moment);
-        let model_moment = moment.within_name(&instance.name);
-        let nodes = rigging.animated_pose(settings, model_moment.integrate(settings.speed));
-
-        let upright_from_model = upright_from_model(settings.up);
-        let upright_box = |extent: [DVec3; 2]| {
-            bounding_box(
-                extent
-                    .map(|corner| upright_from_model.matrix3 * corner)
-                    .into_iter(),
-            )
-        };
-        let model_box = upright_box(model.extent);
-        let centre = model_box[0].midpoint(model_box[1]);
-        let mut world_from_upright = object_transform(settings, centre, model_moment);
-        if instance.instance.copies > 1 {
-            let index = instance.instance.index;
-            let to_copy =
-                instance
-                    .copy_layout
-                    .transform(index, settings, centre + settings.position);
-            world_from_upright = to_copy * world_from_upright;
-        }
-
-        let mut poses = Vec::with_capacity(model.parts.len());
-        for (part, name) in model.parts.iter().zip(&instance.part_names) {
-            let (model_from_mesh, mut deform) = part.pose(rigging, &nodes);
-            let mut upright_from_mesh = upright_from_model * model_from_mesh;
-            // A part's own settings apply first, and the whole model's on top of them.
-            if look.selects_part(name) {
-                let part_settings: look::Object = look.read(Some(name), moment);
-                let at_rest = upright_from_model * part.model_from_mesh;
-                deform.deformers.extend(Deformer::new(
-                    &part_settings,
-                    upright_box(part.extent),
-                    at_rest,
-                ));
-                let pivot = upright_from_mesh.translation;
-                let part_transform =
-                    object_transform(&part_settings, pivot, moment.within_name(name));
-                upright_from_mesh = part_transform * upright_from_mesh;
-            }
-            deform
-                .deformers
-                .extend(Deformer::new(settings, model_box, upright_from_mesh));
-            poses.push(PartPose {
-                world_from_mesh: world_from_upright * upright_from_mesh,
-                deform_state: deform,
-                is_shown: part.is_shown(&nodes),
-            });
-        }
-        self.poses.push(poses);
-
+    fn add_devices(&mut self, transforms: &InstanceTransforms, parents: &[DAffine3]) {
+        let rigging = &transforms.instance.model.rigging;
+        let nodes = &transforms.nodes;
         let world_from_node =
-            |node: usize| world_from_upright * upright_from_model * nodes.model_from_node[node];
+            |node: usize| transforms.world_from_model(None, parents) * nodes.model_from_node[node];
         // A hidden camera still sees, and a hidden light is off, as `KHR_node_visibility` demands.
         // The light keeps its place in the list, since scripts select lights by number.
         let camera_at = |node: usize| nodes.local[node].camera;
@@ -171,34 +124,4 @@ fn place_devices<T>(
             device: device_at(attached.node)?,
         })
     })
-}
-
-/// The rotation that takes a model's up axis to +Y. It turns about the origin, so that files which
-/// belong together stay together.
-fn upright_from_model(up: Option<Up>) -> DAffine3 {
-    let [x, y, z] = DVec3::AXES;
-    let columns = match up.unwrap_or(Up::Y) {
-        Up::Y => [x, y, z],
-        Up::MinusY => [x, -y, -z],
-        Up::Z => [x, -z, y],
-        Up::MinusZ => [x, z, -y],
-        Up::X => [y, -x, z],
-        Up::MinusX => [-y, x, z],
-    };
-    DAffine3::from_mat3(DMat3::from_cols(columns[0], columns[1], columns[2]))
-}
-
-/// The transform that an object's settings give: scale, rotation and spin about `pivot`, and then
-/// the move by `position`.
-fn object_transform(settings: &look::Object, pivot: DVec3, moment: Moment) -> DAffine3 {
-    let from_euler = |degrees: [f64; 3]| {
-        let [x, y, z] = degrees.map(f64::to_radians);
-        DQuat::from_euler(EulerRot::ZYX, z, y, x)
-    };
-    let spin_degrees =
-        [0, 1, 2].map(|axis| moment.within(axis).integrate_from_rest(settings.spin[axis]));
-    let rotation = from_euler(spin_degrees) * from_euler(settings.rotation);
-    let scale = invertible_scale(settings.scale);
-    DAffine3::from_scale_rotation_translation(scale, rotation, pivot + settings.position)
-        * DAffine3::from_translation(-pivot)
 }

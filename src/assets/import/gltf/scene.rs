@@ -36,6 +36,7 @@ pub fn add_default_scene(
         let context = &builder.mesh_reader.context;
         context.report_progress(done, scene_nodes.len());
     }
+    builder.name_other_nodes(&scene_nodes)?;
     builder.asset.rigging.nodes = builder.hierarchy.nodes;
     Ok(())
 }
@@ -68,6 +69,24 @@ impl GltfSceneBuilder<'_, '_> {
         if let Some(mesh) = mesh {
             self.add_instances(file_index, sorted_index, mesh)
                 .map_err(within_node)?;
+        }
+        Ok(())
+    }
+
+    /// Names the nodes that are not parts. It comes last, so that a part keeps a name that both have.
+    fn name_other_nodes(&mut self, scene_nodes: &[usize]) -> Result<()> {
+        let mut is_part = vec![false; self.hierarchy.nodes.len()];
+        for instance in &self.asset.instances {
+            is_part[instance.node] = true;
+        }
+        for &file_index in scene_nodes {
+            let node = &self.root.nodes[file_index];
+            let index = self.hierarchy.sorted_index(JsonUint(file_index))?;
+            // The first copy of an instanced mesh has its node's name.
+            let has_copies = node.extensions.instancing.is_some();
+            if !is_part[index] && !has_copies && !node.name.trim().is_empty() {
+                self.hierarchy.nodes[index].name = Some(self.part_names.claim(&node.name));
+            }
         }
         Ok(())
     }
@@ -176,6 +195,7 @@ impl GltfSceneBuilder<'_, '_> {
         let first = nodes.len();
         for rest in transforms {
             nodes.push(ModelNode {
+                name: None,
                 parent: Some(parent),
                 rest,
                 matrix: None,

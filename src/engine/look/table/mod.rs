@@ -156,12 +156,12 @@ impl Group {
         match self {
             Self::Object => (
                 "object",
-                "Selects one object, or one part of a model as \"model/part\". `all()` selects every object.",
+                "Selects an object, or a part or a node of a model as \"model/part\". Also takes a pattern with * and ?, or a list. `all()` selects every object.",
                 Object::PARAMS,
             ),
             Self::Patch => (
                 "patch",
-                "Selects the faces that have the named material, or are in the named OBJ group.",
+                "Selects the faces that have the named material, or are in the named OBJ group. Also takes a pattern with * and ?, or a list.",
                 PatchStyle::PARAMS,
             ),
             Self::Brush => (
@@ -242,7 +242,7 @@ impl Group {
             ),
             Self::Camera => (
                 "camera",
-                "The camera. Mouse moves are added on top of these settings.",
+                "The camera. Mouse moves are added on top of these settings. Each `shot(name)` has the same settings.",
                 Camera::PARAMS,
             ),
             Self::Light => (
@@ -284,7 +284,8 @@ impl Group {
         self.params().iter().position(|known| known.name == param)
     }
 
-    /// Whether the group can have named nodes. The others, such as the camera, have just one node.
+    /// Whether the group's call takes a name. The others have just one node, except for the camera,
+    /// whose named nodes `shot` selects.
     pub fn has_names(self) -> bool {
         !matches!(
             self,

@@ -7,6 +7,7 @@ choices!(Axis { Y = "y", X = "x", Z = "z" });
 choices!(Repeat { Loop = "loop", Once = "once", Bounce = "bounce" });
 choices!(Transparency { Opaque = "opaque", Glass = "glass", Soft = "soft" });
 choices!(Sides { Both = "both", Front = "front", Back = "back" });
+choices!(Pivot { Centre = "centre", Origin = "origin" });
 choices!(Ease { Smooth = "smooth", Linear = "linear", Step = "step" });
 
 impl Sides {
@@ -21,6 +22,8 @@ parameters!(Object in Object {
     shape: Option<Name> = ParamKind::ChoiceOrOff(crate::engine::mesh::shapes::NAMES),
     /// Loads a model file, relative to the script or scene. In a sequence's name, a run of # stands for the frame number.
     model: Option<PathBuf> = ParamKind::File,
+    /// Whether this is a group: a transform with no shape. `group(name)` turns this on.
+    group: bool = ParamKind::Flag(false),
     /// How many teeth the shape "gear" has.
     teeth: f32 = number(&[crate::engine::mesh::shapes::DEFAULT_TEETH as f64], 6.0, 200.0, ""),
     /// The model's axis that points up. With false, "y". Called alone, `up("z")` sets the axis for all objects.
@@ -63,14 +66,18 @@ parameters!(Object in Object {
     cutout: Option<f32> = fraction(&[]),
     /// Whether the object is in the scene. `.remove()` turns this off.
     present: bool = ParamKind::Flag(true),
+    /// The point about which the object turns and scales: the centre of its bounding box, or the origin of its model or node.
+    pivot: Pivot = ParamKind::Choice(Pivot::WORDS),
     /// Moves the object from its original position in the model.
     position: DVec3 = xyz(&[0.0; 3], "", &[]).example("2, 0, -1"),
-    /// Turns the object about its centre: around X, then Y, then Z. One number turns it around Y.
+    /// Turns the object about its pivot: around X, then Y, then Z. One number turns it around Y.
     rotation: [f64; 3] = xyz(&[0.0; 3], "degrees", &[false, true, false]).example("0, 45, 0"),
-    /// Keeps the object turning about its centre. One number spins it around Y.
+    /// Keeps the object turning about its pivot. One number spins it around Y.
     spin: [f64; 3] = xyz(&[0.0; 3], "degrees a second", &[false, true, false]).example("0, 30, 0"),
-    /// Scales the object about its centre. One number scales it evenly.
+    /// Scales the object about its pivot. One number scales it evenly.
     scale: DVec3 = xyz(&[1.0; 3], "", &[true; 3]).example("1, 2, 1"),
+    /// Puts the object under a group or another object, or on a node or a joint as "model/joint". It then moves with that parent.
+    parent: Option<Name> = ParamKind::Anchor,
     /// The axis for `squash`, `twist`, `wave` and `bend`. The object's low end on this axis stays still.
     axis: Axis = ParamKind::Choice(Axis::WORDS),
     /// Shortens the object by this fraction, and widens it to keep its volume. A negative value stretches the object.
@@ -137,10 +144,14 @@ parameters!(Object in Object {
 pub const FIRST_PART_SETTING: &str = "subdivide";
 /// The first of the parameters that place and deform an object.
 pub const FIRST_TRANSFORM_SETTING: &str = "position";
+/// The first of those that deform it.
+pub const FIRST_DEFORMER_SETTING: &str = "axis";
 /// The first of the parameters that say how an object is drawn.
 pub const FIRST_OBJECT_STYLE: &str = "silhouette";
 
 parameters!(PatchStyle in Patch {
+    /// Whether the patch's faces are in the scene. `.remove()` turns this off.
+    present: bool = ParamKind::Flag(true),
     /// Whether the patch is opaque, glass or a soft sheet.
     transparency: Option<Transparency> = ParamKind::ChoiceOrOff(Transparency::WORDS),
     /// The sides from which the patch's faces are seen.
@@ -203,4 +214,12 @@ parameters!(Camera in Camera {
     orthographic: bool = ParamKind::Flag(false),
     /// Uses the position and lens of a camera in a model's file. True picks the first camera.
     from_model: Option<ItemSelector> = ParamKind::ModelItem { of: ModelItemKind::Camera, starts_on: false },
+    /// Keeps the camera on an object, a group, a part or a joint. Radii are then its radii, and `position` and `target` are offsets from it.
+    follow: Option<Name> = ParamKind::Anchor,
+    /// Turns the camera anticlockwise about its line of sight, so that the picture turns clockwise.
+    roll: f64 = number(&[0.0], -ANY, ANY, "degrees").example("10 * sine(0.2)"),
+    /// The time at which the camera cuts to a shot. The latest shot that has started is in use.
+    start: f64 = number(&[0.0], 0.0, ANY, "seconds").example("1.5"),
+    /// Whether a shot is used at all. `.remove()` turns this off.
+    present: bool = ParamKind::Flag(true),
 });

@@ -86,10 +86,9 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     let post_process = read_post_process(context);
 
     // Animate, and place the eyes and the lights.
-    let animate = || PosedScene::new(&show.scene.instances, look, moment);
+    let animate = || PosedScene::new(&show.scene, look, moment);
     let posed_scene = timers.pose.time(animate);
-    let (mut arrangement, invalid_settings) =
-        show.arrange_eyes(request, &posed_scene.cameras, moment);
+    let (mut arrangement, invalid_settings) = show.arrange_eyes(request, &posed_scene, moment);
     for setting in invalid_settings {
         context.report_error(setting.into_diagnostic(look));
     }
