@@ -84,6 +84,8 @@ impl Studio {
                 {"name": "body", "mesh": 1, "translation": [1, 0, 0]},
                 {"name": "Camera", "camera": 0, "translation": [0, 0, 5]},
                 {"extensions": {"KHR_lights_punctual": {"light": 0}}},
+                {"name": "chassis", "children": [0, 1]},
+                {"name": "handslot.r"},
             ],
             "meshes": ([0, 1].map(|material| json!({"primitives": [{"attributes": {"POSITION": 0}, "material": material}]}))),
             "materials": [{"name": "hair"}, {"name": "windscreen"}],
