@@ -131,12 +131,10 @@ fn unknown_name(what: &str, name: &str, known: &[&str], hint_if_none_known: Stri
     } else {
         format!("there are: {}", known.join(", "))
     };
-    let verb = if has_wildcards(name) {
-        "matches"
-    } else {
-        "is named"
-    };
-    Diagnostic::error(format!("no {what} {verb} {name:?}"))
+    if has_wildcards(name) {
+        return Diagnostic::error(format!("no {what} matches {name:?}")).hint(hint);
+    }
+    Diagnostic::error(format!("no {what} is named {name:?}"))
         .hint(hint)
         .suggest(name, known.iter().copied())
 }

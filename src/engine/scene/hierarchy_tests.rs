@@ -198,7 +198,7 @@ fn children_move_with_groups_objects_and_animated_nodes() {
     assert_near(stage.centre("prop", 0.0), dvec3(0.0, 5.0, -1.0));
     stage.run(r#"object("town").position(0, 0, 3).parent("outer"); object("prop").parent("town")"#);
     assert_near(stage.centre("prop", 0.0), dvec3(1.0, 5.0, 3.0));
-    stage.run(r#"object(["prop", "town/elm tree"]).parent("town/hook")"#);
+    stage.run(r#"object("prop").parent("town/hook"); object("town/e*").parent("town/hook")"#);
     assert_near(stage.centre("prop", 0.5), dvec3(3.0, 5.0, 3.0));
     assert_near(stage.centre("town/elm tree", 0.5), dvec3(6.0, 5.0, 3.0));
     stage.run(r#"add("cube").parent("inner"); group("outer").remove()"#);
