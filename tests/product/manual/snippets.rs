@@ -75,6 +75,7 @@ fn the_steps_of_the_tutorial_run_in_turn() {
 #[test]
 fn every_scene_draws_a_frame() {
     let studio = Studio::new();
+    studio.stand_in("car.glb");
     assert_each(&blocks_in("ron"), |code| {
         studio.write("snippet.ron", code);
         studio.trace(&["snippet.ron"])
