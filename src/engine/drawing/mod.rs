@@ -15,7 +15,7 @@ use crate::engine::lighting::{Lighting, UnlitPatches};
 use crate::engine::look::{Color, Effects, HookParam, Name};
 use crate::engine::mesh::Sphere;
 use crate::engine::scene::asset::{Patch, PatchTexture};
-use crate::engine::scene::{Decals, PosedMesh};
+use crate::engine::scene::{Decals, PosedMesh, SurfacePalette};
 
 /// Everything that one eye sees in one frame, ready to be rasterized.
 #[derive(Clone)]
@@ -170,6 +170,16 @@ pub struct Surface {
 impl Surface {
     pub fn paint(&self, patch: usize) -> &PatchPaint {
         self.paints.get(patch).unwrap_or(&self.paints[0])
+    }
+}
+
+impl SurfacePalette for Surface {
+    fn patches(&self) -> &[Patch] {
+        &self.patches
+    }
+
+    fn plain_color(&self, patch: usize) -> Color {
+        self.paint(patch).color
     }
 }
 

@@ -4,7 +4,7 @@ use super::bevel::BevelFade;
 use super::curvature::{self, RidgeKind};
 use super::curve::MeshCurve;
 use super::edge_contour::Facing;
-use super::{LineQuery, fixed, intersection, join, silhouette};
+use super::{LineQuery, color_edges, fixed, intersection, join, silhouette};
 use crate::engine::camera::ObjectView;
 use crate::engine::look::LineKind;
 use crate::engine::mesh::{EdgeKind, HalfEdge};
@@ -61,6 +61,11 @@ impl<'a> Extractor<'a> {
             LineKind::Valley => curvature::ridges(mesh, view, RidgeKind::Valley, query.detail),
             LineKind::ApparentRidge => curvature::apparent_ridges(mesh, view, query.detail),
             LineKind::Shadow => query.shadows.to_vec(),
+            LineKind::ColorEdge => {
+                let mut curves = color_edges::curves(self.occluders, query, self.seen);
+                curves.retain(|curve| !is_speck(curve, view));
+                curves
+            }
         }
     }
 

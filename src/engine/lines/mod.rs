@@ -3,13 +3,14 @@
 //! [`find`] runs four stages for one kind of line on one object:
 //!
 //! 1. `extract` gives curves on the mesh: `silhouette` and `edge_contour`, `fixed` and `bevel`,
-//!    `curvature`, `intersection` or [`shadows`]. `materials` lightens those on glass, and drops
-//!    those that are not seen.
+//!    `curvature`, `color_edges`, `intersection` or [`shadows`]. `materials` lightens those on
+//!    glass, and drops those that are not seen.
 //! 2. `visibility` projects the curves, and cuts them into visible and hidden pieces.
 //! 3. `contour_gaps` adds the pieces that a smooth contour has missed.
 //! 4. `join` links the pieces into paths.
 
 mod bevel;
+mod color_edges;
 mod contour_gaps;
 mod curvature;
 mod curve;
@@ -44,7 +45,7 @@ use crate::engine::camera::Eye;
 use crate::engine::look::LineKind;
 use crate::engine::mesh::{Face, OccluderCache};
 use crate::engine::occlusion::{Occlusion, SeenFaces};
-use crate::engine::scene::Occluders;
+use crate::engine::scene::{Model, Occluders};
 use curve::FoldKind;
 use extract::Extractor;
 use join::Piece;
@@ -70,8 +71,11 @@ pub struct LineQuery<'a> {
     pub shares_edges: bool,
     /// The strength of the lines on glass. With 0 there are none.
     pub glass_strength: f32,
-    /// A factor that lowers the thresholds of suggestive contours, ridges and valleys.
+    /// A factor that lowers the thresholds of suggestive contours, ridges, valleys and edges of
+    /// colour.
     pub detail: f32,
+    /// The object's model. Without it there are no edges of colour.
+    pub model: Option<&'a Model>,
     /// The outlines of the shadows that fall on the object.
     pub shadows: &'a [MeshCurve],
     /// Spans of fixed lines to leave out of the visible paths.
@@ -97,6 +101,7 @@ impl LineQuery<'_> {
             shares_edges: false,
             glass_strength: GLASS_STRENGTH,
             detail: 1.0,
+            model: None,
             shadows: &[],
             covered: &[],
             seed_faces: None,

@@ -23,6 +23,8 @@ pub enum LineKind {
     ApparentRidge,
     /// The outline of a cast shadow.
     Shadow,
+    /// A sharp change in the colour of the surface.
+    ColorEdge,
 }
 
 impl LineKind {
@@ -50,6 +52,7 @@ impl LineKind {
             Self::Valley => "valley",
             Self::ApparentRidge => "apparent_ridge",
             Self::Shadow => "shadow_outline",
+            Self::ColorEdge => "color_edge",
         }
     }
 

@@ -17,6 +17,7 @@ mod stroke_set;
 
 use glam::Vec2;
 
+use crate::engine::scene::PackedSurfaceColor;
 pub use hatching::{HatchCache, HatchJob, HatchResult, Pace, hatch};
 pub use sketch::job::{LEVEL_THRESHOLD, LodFades, SketchJob};
 pub use sketch::oversketch::ProjectedLine;
@@ -39,6 +40,8 @@ pub struct MarkPoint {
     pub tilt: f32,
     /// How brightly the surface is lit here.
     pub brightness: f32,
+    /// The colour of the surface here. It is only read for a brush with a tint.
+    pub surface_color: PackedSurfaceColor,
     /// The distance along the brush's pattern, in points.
     pub t: f32,
     /// A sideways shift, in points.

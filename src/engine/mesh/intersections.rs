@@ -115,7 +115,7 @@ impl Mesh {
         let to_centre = Affine3A::from_translation(other.bounds.centre.as_vec3());
         let enlarge = Affine3A::from_scale(Vec3::splat(CONTACT_SCALE));
         let own_from_enlarged = own_from_other * to_centre * enlarge * to_centre.inverse();
-        self.intersect_faces(other, own_from_enlarged, 1, |_, _| Some(0.0))
+        self.intersect_faces(other, own_from_enlarged, 1, |_, _| Some(0.0), |cut, _| cut)
     }
 
     /// The segments where this mesh cuts through itself.
@@ -136,19 +136,33 @@ impl Mesh {
             }
         };
         super::cached::<Vec<_>>(&self.self_intersections, || {
-            self.intersect_faces(self, Affine3A::IDENTITY, 0, min_length)
+            self.intersect_faces(self, Affine3A::IDENTITY, 0, min_length, |cut, _| cut)
+        })
+    }
+
+    /// The segments where two faces of this mesh cross, for the ordered pairs that `accepts` picks.
+    /// Each lies on the first face, and comes with the second.
+    pub fn crossings(
+        &self,
+        accepts: impl Fn(Face, Face) -> bool + Sync,
+    ) -> Vec<(FaceSegment, Face)> {
+        let min_length = |a: Face, b: Face| accepts(a, b).then_some(0.0);
+        self.intersect_faces(self, Affine3A::IDENTITY, 0, min_length, |cut, other| {
+            (cut, other)
         })
     }
 
     /// Intersects each face with the nearby faces of `other`. `min_length` gives the shortest
-    /// segment that counts for a pair of faces, or `None` to skip the pair.
-    fn intersect_faces(
+    /// segment that counts for a pair of faces, or `None` to skip the pair. `output` is given each
+    /// segment with the face of `other`.
+    fn intersect_faces<T: Send>(
         &self,
         other: &Self,
         own_from_other: Affine3A,
         other_index: u32,
         min_length: impl Fn(Face, Face) -> Option<f32> + Sync,
-    ) -> Vec<FaceSegment> {
+        output: impl Fn(FaceSegment, Face) -> T + Sync,
+    ) -> Vec<T> {
         let own_from_perturbed =
             DAffine3::from_translation(PERTURBATION) * own_from_other.as_daffine3();
         let other_from_own = own_from_other.inverse();
@@ -185,7 +199,7 @@ impl Mesh {
                             if let Some(segment) = own.intersection(&near)
                                 && segment.ends[0].distance(segment.ends[1]) >= min_length
                             {
-                                segments.push(segment);
+                                segments.push(output(segment, near.face));
                             }
                         }
                         false

@@ -28,7 +28,7 @@ pub struct StyledObject<'a> {
     /// Its place among the occluders of this frame.
     pub index: usize,
     pub surface: Surface,
-    /// Lowers the thresholds of the lines that curvature gives.
+    /// Lowers the thresholds of the lines that curvature and colour give.
     pub detail: f32,
     /// Whether a visible crease between a front and a back face counts as a silhouette.
     pub whole_outline: bool,
@@ -79,12 +79,13 @@ pub struct StyledSketch<'a> {
 pub type NameSetting = fn(&look::Object) -> &Option<Name>;
 
 /// Each kind of line with the setting that names its brush, in the order of drawing.
-pub const LINE_KINDS: [(LineKind, NameSetting); 12] = [
+pub const LINE_KINDS: [(LineKind, NameSetting); 13] = [
     (LineKind::Shadow, |style| &style.shadow_outline),
     (LineKind::Valley, |style| &style.valley),
     (LineKind::Ridge, |style| &style.ridge),
     (LineKind::ApparentRidge, |style| &style.apparent_ridge),
     (LineKind::Suggestive, |style| &style.suggestive),
+    (LineKind::ColorEdge, |style| &style.color_edge),
     (LineKind::Patch, |style| &style.patch_border),
     (LineKind::Marked, |style| &style.marked),
     (LineKind::Intersection, |style| &style.intersection),
@@ -156,6 +157,7 @@ pub fn may_have_lines(posed: &PosedMesh, kind: LineKind) -> bool {
             has_material_borders || !mesh.features.borders.is_empty()
         }
         LineKind::Patch => !mesh.features.patch_borders.is_empty(),
+        LineKind::ColorEdge => !mesh.paint.is_empty(),
         LineKind::Marked => !mesh.features.marked.is_empty(),
         _ => true,
     }

@@ -11,6 +11,7 @@ pub mod animation;
 pub mod asset;
 mod bounds;
 mod camera;
+mod color_edges;
 mod copies;
 mod cutout;
 mod decals;
@@ -28,12 +29,14 @@ mod opening_pose;
 mod pose;
 mod posed;
 pub mod sketches;
+mod surface_color;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use bounds::Bounds;
 pub use camera::{CameraOffset, aim, orbit};
+pub use color_edges::{ColorEdge, ColorEdgeLink, ColorEdgeSeat};
 pub use decals::{Decal, Decals, DecalsOn, SceneOverlaps};
 pub use deform_plan::{DeformBackend, DeformPlan, MAX_VERTEX_DISTANCE};
 pub use deformable::{DeformState, DeformableMesh};
@@ -44,6 +47,7 @@ pub use object_bvh::ObjectBvh;
 pub use opening::OpeningView;
 pub use pose::{ModelInstance, PlacedDevice, PosedScene};
 pub use posed::{OccluderRole, OccluderSphere, Occluders, PosedMesh, max_scale_factor};
+pub use surface_color::{LUMA_WEIGHTS, PackedSurfaceColor, SurfaceColors, SurfacePalette};
 
 use crate::base::diagnostic::Result;
 use crate::engine::look::{self, CopyIndex, Group, Look, Moment, Name};

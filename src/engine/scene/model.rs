@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::Opacity;
 use super::animation::NodePoses;
 use super::asset::{MeshAsset, ModelAsset, Omissions, PartInstance, Patch, Rigging};
+use super::color_edges::ColorEdgeCache;
 use super::cutout::Cutter;
 use super::deformable::{DeformState, DeformableMesh};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -20,6 +21,7 @@ use crate::engine::mesh::{BUILD_STEPS, MAX_TRIANGLES, MeshOptions, bounding_box}
 pub struct Model {
     pub parts: Vec<ModelPart>,
     pub patches: Arc<[Patch]>,
+    pub color_edges: ColorEdgeCache,
     pub rigging: Rigging,
     pub seems_z_up: bool,
     pub omissions: Omissions,
@@ -98,6 +100,7 @@ impl Model {
         Ok(Self {
             parts,
             patches: patches.into(),
+            color_edges: ColorEdgeCache::default(),
             rigging,
             seems_z_up,
             omissions,

@@ -12,7 +12,7 @@ use super::sample::{SAMPLE_STEP, SampledStroke, SceneDepthMap, StrokeSample, tap
 use super::spline::{Spline, SplinePoint};
 use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::coherence::{PatternedPath, TaperLengths};
-use crate::engine::drawing::StrokePoint;
+use crate::engine::drawing::{StrokePoint, Surface};
 use crate::engine::lighting::Lighting;
 use crate::engine::lines::PathPoint;
 use crate::engine::mesh::MeshPrimitive;
@@ -31,6 +31,7 @@ const MAX_SQUEEZE: f32 = 1.5;
 /// The object that a line lies on, as one eye sees it.
 pub struct LineOwner<'a> {
     pub posed: &'a PosedMesh,
+    pub surface: &'a Surface,
     pub view: ObjectView,
     pub eye: &'a Eye,
     pub lighting: &'a Lighting,
@@ -112,6 +113,9 @@ fn draw_line(
     let LineBuffers { arc, samples, .. } = buffers;
     if let Some(patches) = &pen.patches {
         sampler.fade_outside_patches(patches, arc, samples);
+    }
+    if pen.is_tinted() {
+        super::tint::read_surface(owner, &patterned.path, arc, samples);
     }
     let baseline = Baseline {
         stroke: SampledStroke::new(samples, patterned.path.closed),

@@ -116,6 +116,7 @@ impl<'a> MarkSampler<'a> {
             stroke_position,
             scene_depth: self.scene_depth.at(point.depth),
             brightness: point.brightness,
+            surface_color: point.surface_color,
             corner_sharpness: 0.0,
         }
     }

@@ -5,7 +5,8 @@
 //! 1. `lines` samples a path, or `marks` samples hatching and sketches, which gives a baseline.
 //! 2. `baseline` makes that one stroke, or many if the brush has an `offset_list`.
 //! 3. `construction` cuts strokes at corners, straightens them and makes them overshoot.
-//! 4. `vertices` applies tapers, pressure and `modifiers`, and emits the points that are rendered.
+//! 4. `vertices` applies tapers, pressure, `tint` and `modifiers`, and emits the points that are
+//!    rendered.
 
 mod baseline;
 mod construction;
@@ -20,6 +21,7 @@ mod pen;
 mod prototype;
 mod sample;
 mod spline;
+mod tint;
 mod vertices;
 
 pub use lines::{LineOwner, draw_lines};

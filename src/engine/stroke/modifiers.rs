@@ -61,12 +61,15 @@ impl Pen {
         }
     }
 
-    /// The effect on each sample of `stroke`. Empty if the pen has no modifiers.
+    /// The effect on each sample of `stroke`. Empty if the pen has no modifiers and no tint.
     pub(super) fn modifier_effects(&self, stroke: SampledStroke) -> Vec<ModifierEffect> {
-        if self.modifiers.is_empty() {
+        if self.modifiers.is_empty() && !self.is_tinted() {
             return Vec::new();
         }
         let mut effects = vec![self.unmodified(); stroke.samples.len()];
+        if self.is_tinted() {
+            self.apply_tint(stroke.samples, &mut effects);
+        }
         // Squigglevision cycles through versions of a stroke, called variants. Each has its own noise.
         let variant_seed = random::mix(self.brush.seed as u64, self.stamp.variant);
         for (index, modifier) in self.modifiers.iter().enumerate() {

@@ -72,6 +72,10 @@ impl Stamp {
         let in_other_ink = Brush {
             color: self.brush.color,
             alpha: self.brush.alpha,
+            tint: self.brush.tint,
+            darken: self.brush.darken,
+            hue: self.brush.hue,
+            saturation: self.brush.saturation,
             width: self.brush.width,
             ..brush.clone()
         };
@@ -175,6 +179,7 @@ impl Pen {
         const STEPS_PER_PERIOD: f32 = 5.0;
         let brush = &self.brush;
         let is_plain = self.modifiers.is_empty()
+            && !self.is_tinted()
             && brush.pressure.is_none()
             && self.stamp.prototype.offset_list.is_none();
         if !is_plain {

@@ -4,6 +4,7 @@ use glam::{Affine3A, FloatExt, Vec2, Vec3};
 
 use crate::engine::camera::Eye;
 use crate::engine::coherence::StrokePosition;
+use crate::engine::scene::PackedSurfaceColor;
 
 /// The distance between the samples of a line's stroke, in points.
 pub const SAMPLE_STEP: f32 = 3.0;
@@ -36,6 +37,8 @@ pub struct StrokeSample {
     pub scene_depth: f32,
     /// How brightly the surface is lit here.
     pub brightness: f32,
+    /// The colour of the surface here. It is only read for a brush with a tint.
+    pub surface_color: PackedSurfaceColor,
     /// 0 where the line is smooth, and 1 at a sharp corner.
     pub corner_sharpness: f32,
 }
@@ -63,6 +66,8 @@ impl StrokeSample {
             },
             scene_depth: lerp(self.scene_depth, next.scene_depth),
             brightness: lerp(self.brightness, next.brightness),
+            // Samples are a few points apart, and their colours are blurred already.
+            surface_color: self.surface_color,
             corner_sharpness: 0.0,
         }
     }

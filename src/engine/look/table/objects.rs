@@ -109,7 +109,9 @@ parameters!(Object in Object {
     valley: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for apparent ridges: where the surface turns fastest, as the eye sees it.
     apparent_ridge: Option<Name> = ParamKind::Name(Group::Brush),
-    /// Higher values show more of the faint suggestive contours, ridges and valleys.
+    /// The brush for edges of colour: where the model's texture, vertex colours or materials change sharply.
+    color_edge: Option<Name> = ParamKind::Name(Group::Brush),
+    /// Higher values show more of the faint suggestive contours, ridges, valleys and edges of colour.
     detail: f32 = number(&[1.0], 0.01, 100.0, ""),
     /// The brush that outlines shadows on the object. Uses the lights that have `shadows` on, or all lights if none has.
     shadow_outline: Option<Name> = ParamKind::Name(Group::Brush),

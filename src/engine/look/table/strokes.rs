@@ -24,6 +24,14 @@ parameters!(Brush in Brush {
     width: f32 = number(&[2.0], 0.0, 400.0, "points"),
     /// The colour of the pigment.
     color: Color = ParamKind::Color("black"),
+    /// How much of the colour of the surface under the stroke replaces `color`.
+    tint: f32 = fraction(&[0.0]),
+    /// Darkens the colour that `tint` takes from the surface. At 1 it is black.
+    darken: f32 = fraction(&[0.0]),
+    /// Turns the hue of the colour that `tint` takes from the surface. 120 takes red to green.
+    hue: f64 = number(&[0.0], -ANY, ANY, "degrees").example("-20"),
+    /// Multiplies the saturation of the colour that `tint` takes from the surface. At 0 it is grey.
+    saturation: f32 = number(&[1.0], 0.0, 4.0, ""),
     /// How much pigment the stroke lays down.
     alpha: f32 = fraction(&[1.0]),
     /// The length over which each end narrows to a point.

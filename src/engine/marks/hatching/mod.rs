@@ -39,7 +39,9 @@ use crate::engine::camera::Eye;
 use crate::engine::lighting::{Lighting, UnlitPatches};
 use crate::engine::look::{Hatching, Lay};
 use crate::engine::occlusion::Occlusion;
-use crate::engine::scene::{DecalsOn, Occluders, OpeningView, PosedMesh, max_scale_factor};
+use crate::engine::scene::{
+    DecalsOn, Occluders, OpeningView, PosedMesh, SurfaceColors, SurfacePalette, max_scale_factor,
+};
 pub use cache::HatchCache;
 use demand::{Demand, SeenRegions};
 use layout::HatchLayout;
@@ -70,6 +72,8 @@ pub struct HatchJob<'a> {
     pub center_eye: &'a Eye,
     pub lighting: &'a Lighting,
     pub unlit: &'a UnlitPatches,
+    /// The object's colours, if a brush takes them.
+    pub palette: Option<&'a dyn SurfacePalette>,
     /// The decals that cover parts of the object. Those parts are left bare.
     pub decals: Option<DecalsOn<'a>>,
     /// For each of the model's patches, whether it is hatched. `None` means all.
@@ -92,6 +96,11 @@ pub struct HatchJob<'a> {
 }
 
 impl HatchJob<'_> {
+    fn surface_colors(&self) -> Option<SurfaceColors<'_>> {
+        let mesh = &self.posed.mesh;
+        self.palette.map(|palette| SurfaceColors { mesh, palette })
+    }
+
     /// The most layers that the tone can call for.
     fn darkest_tone(&self) -> f32 {
         self.hatching.tone.unwrap_or(self.hatching.layers)

@@ -18,7 +18,7 @@ use crate::engine::marks::slant::{self, Slant, neighbour_indices};
 use crate::engine::marks::stroke_set::{StrokeVertex, SurfaceStroke, bounding_radius};
 use crate::engine::marks::{MAX_PHASE_PT, MarkPoint, TONAL_RANGE, lod};
 use crate::engine::mesh::{Face, MeshPrimitive};
-use crate::engine::scene::max_scale_factor;
+use crate::engine::scene::{PackedSurfaceColor, max_scale_factor};
 
 /// Each stroke starts at its own random tone, within this fraction of its layer's range of tone.
 const RAGGEDNESS: f32 = 0.45;
@@ -599,6 +599,7 @@ impl<'a> TileShader<'a> {
                 depth: self.biased_depth(at, slant.tilt, magnification),
                 tilt: slant.tilt,
                 brightness: tone.brightness,
+                surface_color: PackedSurfaceColor::default(),
                 t: phase + pattern_length * along,
                 offset: start_offset.lerp(end_offset, along),
                 weight: by_tone * by_detail * by_generation,
@@ -615,6 +616,11 @@ impl<'a> TileShader<'a> {
         let vertices = &vertices[drawn.clone()];
         let faces = &faces[drawn.clone()];
         self.sink_buried(&mut marks[first_mark..], vertices, faces, &projected[drawn]);
+        if let Some(colors) = object.job.surface_colors() {
+            for ((mark, vertex), &face) in marks[first_mark..].iter_mut().zip(vertices).zip(faces) {
+                mark.surface_color = PackedSurfaceColor::new(colors.at(face, vertex.position));
+            }
+        }
         if let Some(decals) = object.job.decals {
             covered::blank_covered(marks, vertices, faces, decals, &object.view);
         }

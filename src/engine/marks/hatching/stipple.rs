@@ -14,6 +14,7 @@ use crate::engine::marks::MarkPoint;
 use crate::engine::marks::sampling::{AreaSampler, SpacingGrid};
 use crate::engine::marks::stroke_set::StrokeVertex;
 use crate::engine::mesh::Mesh;
+use crate::engine::scene::PackedSurfaceColor;
 
 /// The range of a tile's doublings, from one dot in each square of the spacing. Past the most, dots
 /// grow instead.
@@ -139,11 +140,13 @@ fn shade_dot(
     ) {
         return None;
     }
+    let color = job.surface_colors().map(|it| it.at(face, vertex.position));
     Some(MarkPoint {
         screen: at.screen,
         depth,
         tilt: 0.0,
         brightness: tone.brightness,
+        surface_color: color.map(PackedSurfaceColor::new).unwrap_or_default(),
         t: MAX_PHASE_PT * random::unit(tile_seed, number as u64),
         offset: 0.0,
         // The dot's area makes up for the dots that are wanted but cannot be shown.

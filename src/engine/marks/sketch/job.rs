@@ -397,6 +397,7 @@ impl<'a> LevelPass<'a> {
                 depth: biased_depth(at, slant.tilt, 1.0, brush_reach),
                 tilt: slant.tilt,
                 brightness,
+                surface_color: Default::default(),
                 t: sample.t,
                 offset: 0.0,
                 weight,

@@ -92,6 +92,7 @@ impl LineSearch<'_> {
             wants_hidden: styles[0].is_hidden,
             shares_edges: true,
             detail: object.detail,
+            model: Some(&object.object.model),
             whole_outline: object.whole_outline,
             shadows: shadow_outlines.map_or(&[], Vec::as_slice),
             covered: &covered,

@@ -217,6 +217,7 @@ impl<'a> MarkPlacer<'a> {
             center_eye: &self.scene.center_eye,
             lighting: &self.scene.lighting,
             unlit: &object.surface.unlit,
+            palette: pens.iter().any(Pen::is_tinted).then_some(&object.surface),
             decals: self.decals.on(object.index, &object.surface.posed),
             patches: None,
             hatching,

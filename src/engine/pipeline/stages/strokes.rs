@@ -10,7 +10,7 @@ use crate::engine::drawing::StrokePoint;
 use crate::engine::marks::MarkPoint;
 use crate::engine::pipeline::TrackedLines;
 use crate::engine::pipeline::context::FrameContext;
-use crate::engine::pipeline::style::LineStyle;
+use crate::engine::pipeline::style::{LineStyle, StyledObject};
 use crate::engine::stroke::{self, LineOwner, Pen};
 
 /// The paths that one task draws.
@@ -80,17 +80,24 @@ fn line_strokes(
     all_lines: &[TrackedLines],
 ) -> Vec<Vec<StrokePoint>> {
     let mut jobs = Vec::new();
-    for (lines, (_, style)) in all_lines.iter().zip(scene.line_styles()) {
+    for (lines, (object, style)) in all_lines.iter().zip(scene.line_styles()) {
         for pen in &style.pens {
             let batches = lines.track.patterned_paths.chunks(PATHS_PER_BATCH);
-            jobs.extend(batches.map(|paths| (lines, style, pen, paths)));
+            jobs.extend(batches.map(|paths| (lines, object, style, pen, paths)));
         }
     }
-    jobs.sort_by_key(|(_, _, pen, _)| pen.layer);
+    jobs.sort_by_key(|(.., pen, _)| pen.layer);
 
-    let draw = |(lines, style, pen, paths): (&TrackedLines, &LineStyle, &Pen, &[PatternedPath])| {
+    let draw = |(lines, object, style, pen, paths): (
+        &TrackedLines,
+        &StyledObject,
+        &LineStyle,
+        &Pen,
+        &[PatternedPath],
+    )| {
         let owner = LineOwner {
             posed: &lines.posed,
+            surface: &object.surface,
             view: eye.object_view(lines.posed.scene_from_mesh),
             eye,
             lighting: &scene.lighting,
