@@ -5,7 +5,7 @@ modifier("oil mixing").by("noise").length(140).range(0.1, 0.9)
 brush("oil dab").alpha(0.96).width(27).period(1000).taper(10).wiggle(2).swell(0.2).grain(0.7)
     .texture("bristle").dashes(3).modifiers("oil palette", "oil mixing");
 brush("oil").color("#1b1f3d").alpha(0.92).width(13).period(760).taper(40).wiggle(2).swell(0.5).grain(0.9)
-    .pieces(5).stray(3.5).texture("bristle").modifiers("shadow");
+    .pieces(5).stray(3.5).texture("bristle").modifiers("shadow").simplify(1);
 hatching("oil").brush("oil dab").tone(2).spacing(30).angle(68).cross(38).length(85).jitter(0.45);
 basecoat("oil ground").shading("smooth").ramp("#1d2447", "#2b3f6b", "#4a739a", "#a9bbab", "#fbefc9");
 

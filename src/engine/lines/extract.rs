@@ -4,7 +4,7 @@ use super::bevel::BevelFade;
 use super::curvature::{self, RidgeKind};
 use super::curve::MeshCurve;
 use super::edge_contour::Facing;
-use super::{LineQuery, fixed, intersection, join, silhouette};
+use super::{LineQuery, color_edges, fixed, intersection, join, silhouette};
 use crate::engine::camera::ObjectView;
 use crate::engine::look::LineKind;
 use crate::engine::mesh::{EdgeKind, HalfEdge};
@@ -63,6 +63,11 @@ impl<'a> Extractor<'a> {
             LineKind::Shadow => query.shadows.to_vec(),
             // It is put together from other kinds, after their test of visibility.
             LineKind::Outline => Vec::new(),
+            LineKind::ColorEdge => {
+                let mut curves = color_edges::curves(self.occluders, query, self.seen);
+                curves.retain(|curve| !is_speck(curve, view));
+                curves
+            }
         }
     }
 

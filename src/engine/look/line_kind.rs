@@ -25,6 +25,8 @@ pub enum LineKind {
     Shadow,
     /// The outer outline of a figure, which may have many objects.
     Outline,
+    /// A sharp change in the colour of the surface.
+    ColorEdge,
 }
 
 impl LineKind {
@@ -53,6 +55,7 @@ impl LineKind {
             Self::ApparentRidge => "apparent_ridge",
             Self::Shadow => "shadow_outline",
             Self::Outline => "outline",
+            Self::ColorEdge => "color_edge",
         }
     }
 

@@ -246,14 +246,12 @@ impl Look {
 
     /// The selector on which the winning value of an object's parameter was set: `all()`, a group,
     /// a model, a pattern, a list, a file's node or a part. `None` for the table's default.
-    #[allow(dead_code)]
     pub fn selector_of(&self, object_settings_name: &Name, param: &str) -> Option<&LookNode> {
         let node = self.group(Group::Object).find(Some(object_settings_name));
         node.selectors[Group::Object.index_of(param)?].as_ref()
     }
 
     /// Whether `node` is a group: a transform with no shape.
-    #[allow(dead_code)]
     pub fn is_group(&self, node: &LookNode) -> bool {
         let name = node.name.as_deref();
         let entry = name.and_then(|name| self.objects.tree.get(name));

@@ -43,6 +43,14 @@ fn exchange_vector(moment: Moment, name: &str, vector: DVec3) -> DVec3 {
     DVec3::new(x, y, z)
 }
 
+/// Whether the script's list of shots has moved on to another since the previous frame.
+fn starts_scripted_shot(context: &FrameContext, moment: Moment) -> bool {
+    let name = context.show.look.shot_at(moment.clock.time).name;
+    let hash = moment.within_name(name.as_deref().unwrap_or_default()).path_hash;
+    let shot = [f64::from(hash as u32), 0.0];
+    exchange(moment, "shot", shot).is_some_and(|previous| previous != shot)
+}
+
 impl ShotProgress {
     /// `target` is the position in the scene that `eye` looks at.
     pub fn new(context: &FrameContext, eye: &Eye, target: Vec3) -> Self {
@@ -70,7 +78,8 @@ impl ShotProgress {
         let by_user = offset.orbit.element_sum() + offset.retreat + (offset.shift + offset.head).element_sum() + eye.extent.x;
         let by_user = f64::from(by_user);
         let [old_speed, old_by_user] = exchange(moment, "speed", [speed, by_user]).unwrap_or([0.0, by_user]);
-        let is_cut = by_user == old_by_user && jump > MIN_JUMP && speed > MIN_SPEED.max(MIN_SPEED_UP * old_speed);
+        let is_jump = by_user == old_by_user && jump > MIN_JUMP && speed > MIN_SPEED.max(MIN_SPEED_UP * old_speed);
+        let is_cut = starts_scripted_shot(context, moment) || is_jump;
         if is_cut {
             // The jump is no motion, so another cut may follow at once.
             exchange(moment, "speed", [old_speed, by_user]);
@@ -94,5 +103,46 @@ impl ShotProgress {
             _ => [radius.into(), 0.0],
         });
         starting as f32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::engine::pipeline::EyeView;
+    use crate::testing::*;
+
+    fn frames(camera: &str, fps: f64, count: usize) -> Vec<EyeView> {
+        let code = format!(r#"add("teacup"); brush("pen").width(4).wiggle(2); {camera}"#);
+        film(&show(&code), fps).take(count).collect()
+    }
+
+    fn widest(view: &EyeView) -> f32 {
+        let widths = view.drawing.strokes.iter().map(|point| 2.0 * point.radius);
+        widths.fold(0.0, f32::max)
+    }
+
+    #[test]
+    fn a_shot_is_drawn_the_same_whatever_came_before_it() {
+        let alone = frames("camera().distance(8)", 30.0, 1).remove(0);
+        for camera in [
+            "camera().distance(steps([1.5, 8], time * 10))",
+            "camera().distance(8).fov(steps([5, 35], time * 10))",
+            r#"shot("close").start(0).distance(7.5); shot("wide").start(0.1).distance(8)"#,
+        ] {
+            let after_cut = frames(camera, 30.0, 4).remove(3);
+            assert!(after_cut.drawing.strokes == alone.drawing.strokes, "{camera}");
+        }
+    }
+
+    #[test]
+    fn a_fast_move_or_a_low_frame_rate_is_no_cut() {
+        for (camera, fps) in [
+            ("camera().distance(2 * exp(time * 0.7))", 1.0),
+            ("camera().distance(2 * exp(time * time * 300))", 60.0),
+        ] {
+            let views = frames(camera, fps, 5);
+            assert!(views[1..].iter().all(|view| view.lines[0].previous.is_some()), "{camera}");
+            assert!(widest(&views[4]) < 0.6 * widest(&views[0]), "{camera}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! What the camera follows: where it is at each moment, and how large it is.
+//! What the camera follows, and what the focus is on: where it is at each moment, and how large it is.
 //!
 //! A subject is measured once, at time 0. From then on its sphere keeps that radius and rides on the
 //! subject, so a swinging arm neither zooms nor shakes the view. No state is kept between frames.
@@ -14,7 +14,7 @@ use super::parents::{Anchor, ParentIndices};
 use super::pose::{ModelInstance, PartPose};
 use super::transforms::{InstanceTransforms, SceneTransforms};
 use super::{Model, is_present};
-use crate::engine::look::{Group, ItemSelector, Look, Moment, Name, Repeat, Value};
+use crate::engine::look::{Group, ItemSelector, Look, LookNode, Moment, Name, Repeat, SettingKey, Value};
 use crate::engine::mesh::Sphere;
 
 /// The path of a skinned figure is averaged with a Hann window that reaches this many steps to each
@@ -44,9 +44,10 @@ struct Subject {
 pub struct Subjects(BTreeMap<Name, Subject>);
 
 impl Subjects {
-    /// The subject's bounding sphere in the world, if the camera follows one at `moment`.
-    pub(super) fn followed(
+    /// The subject's bounding sphere in the world, if the setting `key` names one at `moment`.
+    pub(super) fn named_by(
         &self,
+        key: &SettingKey,
         transforms: &SceneTransforms,
         look: &Look,
         moment: Moment,
@@ -54,8 +55,7 @@ impl Subjects {
         if self.0.is_empty() {
             return None;
         }
-        let key = look.shot_at(moment.clock.time).key("follow");
-        let name: Option<Name> = look.read_one(&key, moment);
+        let name: Option<Name> = look.read_one(key, moment);
         Some(self.0.get(&name?)?.sphere(transforms))
     }
 }
@@ -75,9 +75,11 @@ pub(super) struct SubjectFinder<'a> {
 impl SubjectFinder<'_> {
     pub fn find_all(&self, parent_indices: &ParentIndices) -> Subjects {
         let mut subjects = BTreeMap::new();
-        for camera in self.look.defined().filter(|it| it.group == Group::Camera) {
-            let follow = &self.look.setting(&camera.key("follow")).value;
-            for name in follow.alternatives().iter().filter_map(Value::text) {
+        let cameras = self.look.defined().filter(|it| it.group == Group::Camera);
+        let focus = LookNode::defaults(Group::Focus).key("on");
+        for key in cameras.map(|camera| camera.key("follow")).chain([focus]) {
+            let value = &self.look.setting(&key).value;
+            for name in value.alternatives().iter().filter_map(Value::text) {
                 if !subjects.contains_key(name)
                     && let Some(anchor) = parent_indices.find_anchor(name, self.instances)
                 {

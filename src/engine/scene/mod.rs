@@ -12,6 +12,7 @@ pub mod asset;
 mod bounds;
 mod branches;
 mod camera;
+mod color_edges;
 mod copies;
 mod cutout;
 mod decals;
@@ -32,12 +33,14 @@ mod pose;
 mod posed;
 pub mod sketches;
 mod transforms;
+mod surface_color;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use bounds::Bounds;
 pub use camera::{CameraOffset, aim, orbit};
+pub use color_edges::{ColorEdge, ColorEdgeLink, ColorEdgeSeat};
 pub use decals::{Decal, Decals, DecalsOn, SceneOverlaps};
 pub use deform_plan::{DeformBackend, DeformPlan, MAX_VERTEX_DISTANCE};
 pub use deformable::{DeformState, DeformableMesh};
@@ -48,6 +51,7 @@ pub use object_bvh::ObjectBvh;
 pub use opening::OpeningView;
 pub use pose::{ModelInstance, PlacedDevice, PosedScene};
 pub use posed::{OccluderRole, OccluderSphere, Occluders, PosedMesh, max_scale_factor};
+pub use surface_color::{LUMA_WEIGHTS, PackedSurfaceColor, SurfaceColors, SurfacePalette};
 
 use crate::base::diagnostic::Result;
 use crate::engine::look::{self, CopyIndex, Group, Look, Moment, Name};

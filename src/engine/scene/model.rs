@@ -10,6 +10,7 @@ use super::Opacity;
 use super::animation::NodePoses;
 use super::asset::{MeshAsset, ModelAsset, Omissions, PartInstance, Patch, Rigging};
 use super::branches::{self, Branch};
+use super::color_edges::ColorEdgeCache;
 use super::cutout::Cutter;
 use super::deformable::{DeformState, DeformableMesh};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -23,6 +24,7 @@ pub struct Model {
     /// The parts and the named nodes, each after the one that holds it.
     pub branches: Vec<Branch>,
     pub patches: Arc<[Patch]>,
+    pub color_edges: ColorEdgeCache,
     pub rigging: Rigging,
     pub seems_z_up: bool,
     pub omissions: Omissions,
@@ -115,6 +117,7 @@ impl Model {
             parts,
             branches,
             patches: patches.into(),
+            color_edges: ColorEdgeCache::default(),
             rigging,
             seems_z_up,
             omissions,

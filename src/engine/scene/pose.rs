@@ -11,7 +11,7 @@ use super::deformable::DeformState;
 use super::model::Model;
 use super::parents::Placements;
 use super::transforms::{InstanceTransforms, SceneTransforms};
-use crate::engine::look::{self, CopyIndex, Look, Moment, Name};
+use crate::engine::look::{self, Group, LookNode, SettingKey, CopyIndex, Look, Moment, Name};
 use crate::engine::mesh::Sphere;
 
 /// One copy of a model in the scene.
@@ -67,14 +67,18 @@ pub struct PosedScene {
     pub lights: Vec<PlacedDevice<ModelLight>>,
     /// The bounding sphere, in the world, of what the camera follows.
     pub followed: Option<Sphere>,
+    /// The same for what the focus is on.
+    pub focused: Option<Sphere>,
 }
 
 impl PosedScene {
     pub fn new(scene: &Scene, look: &Look, moment: Moment) -> Self {
         let transforms =
             SceneTransforms::new(&scene.instances, &scene.parents, look, moment, |_| ());
+        let subject = |key: SettingKey| scene.subjects.named_by(&key, &transforms, look, moment);
         Self {
-            followed: scene.subjects.followed(&transforms, look, moment),
+            followed: subject(look.shot_at(moment.clock.time).key("follow")),
+            focused: subject(LookNode::defaults(Group::Focus).key("on")),
             ..Self::from_transforms(&transforms)
         }
     }

@@ -17,6 +17,9 @@ const LEVEL_COUNT: usize = 4;
 const MAX_DENSITY: f32 = 0.28;
 /// Lines are left out as those well above their rank reach this range of the limit.
 const LEFT_OUT_RANGE: [f32; 2] = [0.9, 1.6];
+/// In a crowd, a line that is shorter than this many widths is thinned in proportion, down to the fraction.
+const SHORT_LINE_WIDTHS: f32 = 4.0;
+const MIN_SHORT_LINE_INK: f32 = 0.4;
 /// Hatching gives way as the density of all lines rises through this range, by up to the fraction.
 const HATCHING_RANGE: [f32; 2] = [0.25, 0.55];
 const MAX_HATCHING_LOSS: f32 = 0.85;
@@ -39,6 +42,12 @@ impl Crowding {
         self.0.dot((1.0 - distances).max(Vec4::ZERO))
     }
 
+    /// The fraction of its ink that a line keeps for being short. Among others, it would be a blot.
+    pub fn short_line_factor(self, sample: &InkSample) -> f32 {
+        let by_length = (sample.line_length / (SHORT_LINE_WIDTHS * sample.width)).clamp(MIN_SHORT_LINE_INK, 1.0);
+        1.0.lerp(by_length, (sample.amount * self.total() / MAX_DENSITY).min(1.0))
+    }
+
     /// The fraction of a sample's ink that there is room for.
     pub fn thinning(self, sample: &InkSample) -> f32 {
         let priority = sample.priority.min(1.0);
@@ -54,16 +63,22 @@ impl Crowding {
 /// One level of the mipmap.
 struct DensityLevel {
     cells_per_point: f32,
+    /// The column and the row of the first cell, counted from the picture's corner.
+    first_cell: Vec2,
     size: IVec2,
     cells: Vec<Vec4>,
 }
 
 impl DensityLevel {
-    /// The grid has a rim of one cell around the picture.
-    fn new(extent: Vec2, cell_size: f32) -> Self {
-        let size = (extent / cell_size).as_ivec2() + 4;
+    /// The grid covers `bounds` and a rim, past which the density is 0. Its cells keep their places on
+    /// screen whatever the bounds are.
+    fn new([low, high]: [Vec2; 2], cell_size: f32) -> Self {
+        const RIM_CELLS: f32 = 3.0;
+        let first_cell = (low / cell_size).floor() - RIM_CELLS;
+        let size = (high / cell_size + RIM_CELLS - first_cell).as_ivec2() + 3;
         Self {
             cells_per_point: cell_size.recip(),
+            first_cell,
             size,
             cells: vec![Vec4::ZERO; size.element_product() as usize],
         }
@@ -73,7 +88,7 @@ impl DensityLevel {
     #[inline]
     fn around(&self, screen: Vec2) -> [(usize, f32); 4] {
         let last = (self.size - 2).as_vec2();
-        let position = (screen * self.cells_per_point + 1.0).max(Vec2::ZERO).min(last);
+        let position = (screen * self.cells_per_point - self.first_cell).max(Vec2::ZERO).min(last);
         let cell = position.as_ivec2();
         let [x, y] = (position - cell.as_vec2()).to_array();
         let width = self.size.x as usize;
@@ -97,10 +112,13 @@ impl DensityLevel {
     /// Blurs by the kernel (¼, ½, ¼), along the rows and then along the columns.
     fn blur(&mut self) {
         for step in [1, self.size.x as usize] {
-            let before = self.cells.clone();
-            let neighbours = before.iter().zip(&before[2 * step..]);
-            for (cell, (&previous, &next)) in self.cells[step..].iter_mut().zip(neighbours) {
-                *cell = 0.5 * *cell + 0.25 * (previous + next);
+            // The kernel is a mean with the next cell, and then one with the cell before.
+            let count = self.cells.len();
+            for index in 0..count - step {
+                self.cells[index] = 0.5 * (self.cells[index] + self.cells[index + step]);
+            }
+            for index in (step..count).rev() {
+                self.cells[index] = 0.5 * (self.cells[index] + self.cells[index - step]);
             }
         }
     }
@@ -130,10 +148,10 @@ pub struct InkDensity {
 
 impl InkDensity {
     /// Measures `samples`, each of which keeps its share of its ink.
-    pub(super) fn new(samples: &[InkSample], shares: &[f32], extent: Vec2) -> Self {
+    pub(super) fn new(samples: &[InkSample], shares: &[f32], bounds: [Vec2; 2]) -> Self {
         let widest = samples.iter().map(|it| it.width).fold(0.0, f32::max);
         let measure = |level: usize| {
-            let mut grid = DensityLevel::new(extent, CELL_PT * (1 << level) as f32);
+            let mut grid = DensityLevel::new(bounds, CELL_PT * (1 << level) as f32);
             for (sample, share) in samples.iter().zip(shares) {
                 let area = sample.length * sample.width * sample.presence * share;
                 let steps = PRIORITY_STEPS * sample.priority + Vec4::new(f32::MAX, 0.0, -1.0, -2.0);

@@ -37,11 +37,12 @@ pub struct FocusField {
 }
 
 impl FocusField {
-    /// `subject` is the centre and the radius in the scene of what the focus is `on`. `world` is the
+    /// `subject` is the sphere in the world around what the focus is `on`. `world` is the
     /// sphere that the scene's unit sphere stands for.
-    pub fn new(settings: &Focus, subject: Option<(Vec3, f32)>, eye: Vec3, world: Sphere) -> Self {
+    pub fn new(settings: &Focus, subject: Option<Sphere>, eye: Vec3, world: Sphere) -> Self {
         let in_scene = |length: f64| (length / world.radius) as f32;
         let at_position = |position| (world.to_unit(position), DEFAULT_RADIUS);
+        let subject = subject.map(|it| (world.to_unit(it.centre), in_scene(it.radius)));
         let mut falloffs = Vec::new();
         if let Some((centre, own_radius)) = subject.or(settings.position.map(at_position)) {
             let radius = settings.radius.map_or(own_radius, in_scene);

@@ -43,9 +43,9 @@ fn strength_of(sample: &InkSample) -> f32 {
     (CONTRAST * sample.priority).exp()
 }
 
-/// The fraction of its ink that each sample keeps, in a picture of this size.
-pub fn shares(samples: &[InkSample], extent: Vec2) -> Vec<f32> {
-    let mut cells = GridCells::new([Vec2::ZERO, extent], CELL_PT);
+/// The fraction of its ink that each sample keeps. Nearly all lie within `bounds`.
+pub fn shares(samples: &[InkSample], bounds: [Vec2; 2]) -> Vec<f32> {
+    let mut cells = GridCells::new(bounds, CELL_PT);
     let entry = |sample: &InkSample| {
         let source = MergeSource {
             screen: sample.screen,

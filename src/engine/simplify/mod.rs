@@ -10,8 +10,8 @@
 //!
 //! An object that is too small for lines becomes a `tick`.
 //!
-//! No step has a threshold or a state. A weight is a continuous function of the lines in this frame,
-//! so detail comes and goes gradually. The paths and their patterns are left as they are.
+//! No step has a state, and each blends where it might have had a threshold. So a weight depends only on
+//! this frame's lines, and detail comes and goes gradually. The paths and their patterns are left as they are.
 
 mod density;
 mod emphasis;
@@ -20,7 +20,7 @@ mod rank;
 mod samples;
 mod tick;
 
-use glam::FloatExt;
+use glam::{FloatExt, Vec2};
 use rayon::prelude::*;
 
 pub use density::InkDensity;
@@ -85,8 +85,9 @@ pub fn simplify(sets: &[LineSet], ticks: &[Tick], view: &SimplifyView) -> Simpli
     let (mut samples, counts) = samples::of_lines(sets, view);
     samples.extend(ticks.iter().map(|tick| tick.as_sample()));
 
-    let shares = merge::shares(&samples, view.eye.extent);
-    let density = InkDensity::new(&samples, &shares, view.eye.extent);
+    let bounds = bounds_of(&samples, view.eye.extent);
+    let shares = merge::shares(&samples, bounds);
+    let density = InkDensity::new(&samples, &shares, bounds);
     let inputs = samples.par_iter().zip(shares).with_min_len(SAMPLES_PER_TASK);
     let weights: Vec<LineWeight> = inputs
         .map(|(sample, share)| weigh(sample, share, &density))
@@ -106,11 +107,19 @@ pub fn simplify(sets: &[LineSet], ticks: &[Tick], view: &SimplifyView) -> Simpli
     }
 }
 
+/// The corners of the part of a picture of this `extent` that has samples.
+fn bounds_of(samples: &[InkSample], extent: Vec2) -> [Vec2; 2] {
+    let positions = samples.iter().map(|sample| sample.screen);
+    let low = positions.clone().fold(extent, Vec2::min).max(Vec2::ZERO);
+    let high = positions.fold(low, Vec2::max).min(extent);
+    [low, high]
+}
+
 /// The weight of a sample that merging has left with this `share` of its ink.
 fn weigh(sample: &InkSample, share: f32, density: &InkDensity) -> LineWeight {
     let crowding = density.at(sample.screen, sample.width);
     let floor = MIN_OUTLINE_WEIGHT * rank::outline_fraction(sample.rank);
-    let thinned = (share * crowding.thinning(sample)).max(floor);
+    let thinned = (share * crowding.thinning(sample)).max(floor) * crowding.short_line_factor(sample);
     // A brush that hardly simplifies hardly changes, even where its lines lie on each other.
     let ink = 1.0.lerp(thinned, (4.0 * sample.amount).min(1.0));
     let [for_emphasis, alpha] = emphasis::line_factors(sample.emphasis, sample.rank);

@@ -28,11 +28,14 @@ const CREASE_SIZE_RANK: f32 = 0.25;
 /// A jump in depth, or a size, of this many points adds half of the most.
 const HALF_JUMP_PT: f32 = 25.0;
 const HALF_SIZE_PT: f32 = 50.0;
+/// A thing's edge against the page ranks as the outer outline as its size grows through this range.
+/// A tiny one passes in front of something within a frame, and would change its weight as fast.
+const OUTLINE_SIZES_PT: [f32; 2] = [4.0, 20.0];
 /// A crease starts to count as an occluding edge when a face beside it has this cosine to the eye.
 const EDGE_ON_COSINE: f32 = 0.12;
-/// What is behind an edge is looked for this many points outside it, at every other sample.
+/// What is behind an edge is looked for this many points outside it, at every third sample.
 const PROBE_OFFSET_PT: f32 = 2.0;
-const SAMPLES_PER_PROBE: u32 = 2;
+const SAMPLES_PER_PROBE: u32 = 3;
 /// The lines of different things differ in priority by up to this much.
 const TIE_BREAKER: f32 = 0.15;
 
@@ -55,8 +58,10 @@ struct SegmentFacts {
     sharpness: f32,
     /// The size of the thing that it is part of, in the mesh's space.
     size: f32,
-    /// A direction in the mesh's space that leads off the surface, if that is known.
-    outward: Option<Vec3>,
+    /// A direction in the mesh's space that leads off the surface.
+    outward: Vec3,
+    /// Whether `outward` is only a guess, so that the other side of the line must be looked at too.
+    may_be_inward: bool,
     tie_breaker: f32,
 }
 
@@ -112,14 +117,16 @@ impl<'a> Ranker<'a> {
         }
 
         if memory.jump_uses == 0 {
-            memory.jump = self.jump_in_depth(point, direction, facts.outward);
+            memory.jump = self.jump_in_depth(point, direction, facts);
             memory.jump_uses = SAMPLES_PER_PROBE;
         }
         memory.jump_uses -= 1;
+        let without_jump = EDGE_RANK + EDGE_SIZE_RANK * size;
         let as_edge = if memory.jump.is_finite() {
-            EDGE_RANK + JUMP_RANK * saturate(memory.jump, HALF_JUMP_PT) + EDGE_SIZE_RANK * size
+            without_jump + JUMP_RANK * saturate(memory.jump, HALF_JUMP_PT)
         } else {
-            OUTLINE_RANK
+            let [small, large] = OUTLINE_SIZES_PT.map(|it| saturate(it, HALF_SIZE_PT));
+            (without_jump + JUMP_RANK).lerp(OUTLINE_RANK, size.smoothstep(small, large))
         };
         (as_crease.lerp(as_edge, facts.occlusion), facts.tie_breaker)
     }
@@ -141,7 +148,11 @@ impl<'a> Ranker<'a> {
             ..SegmentFacts::default()
         };
         match self.set.kind {
-            LineKind::Silhouette => facts.occlusion = 1.0,
+            LineKind::Silhouette => {
+                facts.occlusion = 1.0;
+                facts.outward = mesh.topology.normal(face);
+                facts.may_be_inward = true;
+            }
             LineKind::Crease | LineKind::Border => {
                 self.add_edge_facts(mesh.topology.edge_along(face, ends), &mut facts);
             }
@@ -161,6 +172,7 @@ impl<'a> Ranker<'a> {
         let Some(twin) = topology.twin(edge) else {
             facts.occlusion = 1.0;
             facts.sharpness = 1.0;
+            facts.outward = along.cross(topology.normal(edge.face())).normalize_or_zero();
             return;
         };
         let to_eye = self.object_view.vector_to_eye(start).normalize_or_zero();
@@ -178,11 +190,11 @@ impl<'a> Ranker<'a> {
         } else if is_convex {
             facts.occlusion = (1.0 - least / EDGE_ON_COSINE).max(0.0);
         }
-        facts.outward = Some(if is_convex { own + other } else { -own - other });
+        facts.outward = if is_convex { own + other } else { -own - other };
     }
 
     /// How far behind the line the surface beside it is, in points.
-    fn jump_in_depth(&self, point: &PathPoint, direction: Vec2, outward: Option<Vec3>) -> f32 {
+    fn jump_in_depth(&self, point: &PathPoint, direction: Vec2, facts: SegmentFacts) -> f32 {
         let view = &self.object_view;
         let depth = view.project(point.position).depth;
         let jump_at = |side: f32| {
@@ -190,16 +202,13 @@ impl<'a> Ranker<'a> {
             let surface = self.view.probe.nearest_at(beside);
             surface.map_or(f32::INFINITY, |it| (it.depth - depth.abs()).max(0.0) / point.point_size.abs())
         };
-        match outward {
-            Some(outward) => {
-                let moved = point.position + outward * view.point_size(point.position);
-                let on_screen = view.project(moved).screen - point.screen;
-                jump_at(on_screen.dot(direction.perp()).signum())
-            }
-            None => {
-                let right = jump_at(1.0);
-                if right.is_finite() { right.max(jump_at(-1.0)) } else { right }
-            }
+        let moved = point.position + facts.outward * view.point_size(point.position);
+        let side = (view.project(moved).screen - point.screen).dot(direction.perp()).signum();
+        let jump = jump_at(side);
+        if facts.may_be_inward && jump == 0.0 {
+            jump_at(-side)
+        } else {
+            jump
         }
     }
 }

@@ -34,6 +34,8 @@ pub struct InkSample {
     pub emphasis: f32,
     /// A factor on its ink that has nothing to do with crowding.
     pub fade: f32,
+    /// The length of its whole line, in points.
+    pub line_length: f32,
     /// Tells its path from the others in the view.
     pub path: u32,
 }
@@ -110,6 +112,8 @@ fn sample_path(
             amount: amount_for(set.pen.brush.simplify, emphasis),
             emphasis,
             fade: set.presence,
+            // The eased length does not jump when lines join or part.
+            line_length: set.tapers.map_or(path.length(), |_| stroke_position.length),
             path: number,
         });
     }

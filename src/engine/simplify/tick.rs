@@ -86,6 +86,7 @@ impl<'a> Tick<'a> {
             amount: amount_for(self.pen.brush.simplify, self.emphasis),
             emphasis: self.emphasis,
             fade: presence,
+            line_length: f32::MAX,
             path: u32::MAX,
         }
     }

@@ -2,6 +2,7 @@ mod contours;
 mod hard_edges;
 mod kinds;
 mod occlusion;
+mod outline;
 mod solids;
 
 use glam::{DVec3, Vec2, vec2};

@@ -3,8 +3,8 @@
 use super::*;
 
 parameters!(Focus in Focus {
-    /// The object or the part that is drawn in full. Detail falls off around it.
-    on: Option<Name> = ParamKind::Name(Group::Object),
+    /// The object, group, part or joint that is drawn in full. Detail falls off around it.
+    on: Option<Name> = ParamKind::Anchor,
     /// A position around which detail falls off, in the models' units, if `on` names nothing.
     position: Option<DVec3> = xyz(&[], "", &[]).example("0, 1, 0"),
     /// Detail is full within this distance of the focus, and least from three times as far. With false, the object's radius, or a fifth of the scene's.

@@ -118,7 +118,9 @@ parameters!(Object in Object {
     valley: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for apparent ridges: where the surface turns fastest, as the eye sees it.
     apparent_ridge: Option<Name> = ParamKind::Name(Group::Brush),
-    /// Higher values show more of the faint suggestive contours, ridges and valleys.
+    /// The brush for edges of colour: where the model's texture, vertex colours or materials change sharply.
+    color_edge: Option<Name> = ParamKind::Name(Group::Brush),
+    /// Higher values show more of the faint suggestive contours, ridges, valleys and edges of colour.
     detail: f32 = number(&[1.0], 0.01, 100.0, ""),
     /// Below 1 the object loses its lesser lines and gets lighter. Above 1 it is simplified less, and at 2 it keeps every line.
     emphasis: f32 = number(&[1.0], 0.0, 2.0, ""),

@@ -17,7 +17,7 @@ use crate::engine::look::{Effects, LineKind, Look, Moment, Screen, Stereo, TestP
 use crate::engine::occlusion::Occlusion;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::cuts::ShotProgress;
-use crate::engine::pipeline::figures::{Figures, focus_field};
+use crate::engine::pipeline::figures::Figures;
 use crate::engine::simplify::FocusField;
 use crate::engine::pipeline::materials::MaterialBuilder;
 use crate::engine::pipeline::mesh_cache::deform_objects;
@@ -136,7 +136,7 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     let (settings, meshes) = timers
         .pose
         .time(|| read_settings(context, posed_objects, &center_eye, shot));
-    let focus = focus_field(context, &settings, &meshes, &center_eye);
+    let focus = FocusField::new(&look.read(None, moment), posed_scene.focused, center_eye.position(), request.bounds.sphere);
     let mut figures = Figures::default();
     let roles = settings.iter().map(|it| it.role(figures.number_of(look, it)));
     let occluders = timers

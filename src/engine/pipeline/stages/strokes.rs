@@ -11,7 +11,7 @@ use crate::engine::drawing::StrokePoint;
 use crate::engine::marks::MarkPoint;
 use crate::engine::pipeline::TrackedLines;
 use crate::engine::pipeline::context::FrameContext;
-use crate::engine::pipeline::style::LineStyle;
+use crate::engine::pipeline::style::{LineStyle, StyledObject};
 use crate::engine::stroke::{self, LineOwner, Pen};
 
 /// The paths that one task draws.
@@ -83,19 +83,20 @@ fn line_strokes(
     all_lines: &[TrackedLines],
 ) -> Vec<Vec<StrokePoint>> {
     let mut jobs = Vec::new();
-    for (lines, (_, style)) in all_lines.iter().zip(scene.line_styles()) {
+    for (lines, (object, style)) in all_lines.iter().zip(scene.line_styles()) {
         for pen in &style.pens {
             let count = lines.track.patterned_paths.len();
             for first in (0..count).step_by(PATHS_PER_BATCH) {
-                jobs.push((lines, style, pen, first..count.min(first + PATHS_PER_BATCH)));
+                jobs.push((lines, object, style, pen, first..count.min(first + PATHS_PER_BATCH)));
             }
         }
     }
-    jobs.sort_by_key(|(_, _, pen, _)| pen.layer);
+    jobs.sort_by_key(|(.., pen, _)| pen.layer);
 
-    let draw = |(lines, style, pen, indices): (&TrackedLines, &LineStyle, &Pen, Range<usize>)| {
+    let draw = |(lines, object, style, pen, indices): (&TrackedLines, &StyledObject, &LineStyle, &Pen, Range<usize>)| {
         let owner = LineOwner {
             posed: &lines.posed,
+            surface: &object.surface,
             view: eye.object_view(lines.posed.scene_from_mesh),
             eye,
             lighting: &scene.lighting,
