@@ -14,4 +14,4 @@ blank();
 background("#f5f3ee");
 paper("rough");
 all().silhouette("pencil outline").crease("pencil outline").border("pencil outline").polyline("pencil").marked("pencil");
-all().hatch("pencil light").basecoat("graphite");
+all().color_edge("pencil light").hatch("pencil light").basecoat("graphite");

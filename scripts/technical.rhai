@@ -1,7 +1,7 @@
 // A technical illustration: ruled lines in two weights, and Gooch's cool-to-warm shading.
 brush("technical").color("#14161c").width(4).lod("constant").simplify(1);
 brush("technical fine").like("technical").width(1.8);
-brush("technical hidden").like("technical").width(1.4).alpha(0.6).period(16).dash(0.6).shortest(24);
+brush("technical hidden").like("technical").width(1.4).alpha(0.35).period(16).dash(0.6).shortest(90);
 
 blank();
 all().silhouette("technical").whole_outline(true).border("technical").polyline("technical").marked("technical");

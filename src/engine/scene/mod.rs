@@ -129,7 +129,8 @@ impl Scene {
             start,
         };
         let subjects = finder.find_all(&parent_indices);
-        posed.followed = subjects.followed(&transforms, look, start);
+        let follow = look.shot_at(start.clock.time).key("follow");
+        posed.followed = subjects.named_by(&follow, &transforms, look, start);
         let eye = opening::camera(&posed, bounds, look, start);
         let previous_objects: HashMap<&Name, &SceneObject> = previous
             .objects
