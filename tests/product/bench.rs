@@ -9,7 +9,7 @@ use crate::inkloop;
 use crate::seeing::BARE;
 
 const LINE_STAGES: [&str; 6] = ["settings", "paths", "coherence", "lines", "frame", "cpu"];
-const STROKE_STAGES: [&str; 3] = ["hatching", "sketches", "strokes"];
+const STROKE_STAGES: [&str; 4] = ["simplify", "hatching", "sketches", "strokes"];
 const GPU_STAGES: [&str; 6] = [
     "upload",
     "wait",

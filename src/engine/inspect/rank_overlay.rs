@@ -32,10 +32,22 @@ pub fn draw_rank(inspection: &Inspection, canvas: &mut OverlayCanvas) {
     let [sparse, dense] = DENSITY_RANGE;
     for &(path, range, weight) in parts.iter().filter(|(.., it)| it.density > sparse) {
         let fraction = (weight.density - sparse) / (dense - sparse);
-        canvas.path_range(path, range, 0, BAND_RADIUS, gradient(&DENSITY_GRADIENT, fraction));
+        canvas.path_range(
+            path,
+            range,
+            0,
+            BAND_RADIUS,
+            gradient(&DENSITY_GRADIENT, fraction),
+        );
     }
     for &(path, range, weight) in &parts {
-        canvas.path_range(path, range, 0, LINE_RADIUS, gradient(&RANK_GRADIENT, weight.rank));
+        canvas.path_range(
+            path,
+            range,
+            0,
+            LINE_RADIUS,
+            gradient(&RANK_GRADIENT, weight.rank),
+        );
     }
     if parts.is_empty() {
         canvas.add_legend("rank: no line has a brush that simplifies", &[]);

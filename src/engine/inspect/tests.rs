@@ -167,7 +167,7 @@ fn the_account_tells_of_the_fit_that_was_drawn() {
 
 #[test]
 fn every_overlay_draws_more_than_its_legend_and_has_a_setting() {
-    let scene = format!(r#"{TURNING_KNOT} hatching("h"); all().hatch("h");"#);
+    let scene = format!(r#"{TURNING_KNOT} hatching("h"); all().hatch("h"); brush().simplify(1);"#);
     let frames = frames(&scene, 60);
     assert_eq!(OVERLAYS.len() + 1, Group::Inspect.params().len());
     for overlay in &OVERLAYS {

@@ -18,7 +18,11 @@ pub fn curves(occluders: &Occluders, object: usize) -> Vec<MeshCurve> {
 }
 
 /// The curves along which `object` cuts those other objects for which `is_wanted` holds.
-pub fn curves_with(occluders: &Occluders, object: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<MeshCurve> {
+pub fn curves_with(
+    occluders: &Occluders,
+    object: usize,
+    is_wanted: impl Fn(usize) -> bool,
+) -> Vec<MeshCurve> {
     let own = &occluders.objects[object];
     let own_sphere = occluders.spheres[object];
     let mut curves = Vec::new();

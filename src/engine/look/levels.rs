@@ -50,7 +50,11 @@ impl LodTable {
                     size: size * moment.placement.size / moment.size,
                     distance: reference_distance.map_or(moment.placement.distance, |it| it / size),
                 };
-                let at_size = Moment { size, placement, ..moment };
+                let at_size = Moment {
+                    size,
+                    placement,
+                    ..moment
+                };
                 by_octave.push(factors(&look.read(name, at_size)));
             }
         }

@@ -42,23 +42,36 @@ impl SurfaceProbe<'_> {
             None => {
                 let [origin, step] = self.eye.ray_through(screen);
                 let mut visit = |object| include(object, self.depth_of_object(object, screen));
-                self.occluders.bvh.any_near_region(&planes_around_ray(origin, step), &mut visit);
+                self.occluders
+                    .bvh
+                    .any_near_region(&planes_around_ray(origin, step), &mut visit);
             }
         }
         nearest
     }
 
     /// Calls `include` with the object and the depth of each thing in the bins that may be at `screen`.
-    fn visit_bins(&self, faces: &FacesInView, screen: Vec2, include: &mut impl FnMut(usize, Option<f32>) -> bool) {
+    fn visit_bins(
+        &self,
+        faces: &FacesInView,
+        screen: Vec2,
+        include: &mut impl FnMut(usize, Option<f32>) -> bool,
+    ) {
         let on_grid = screen + MARGIN_POINTS;
         let at_depth_0: Vec3A = faces.space.unproject(on_grid, 0.0);
         let at_depth_1 = faces.space.unproject(on_grid, 1.0);
         let is_over = |triangle: &ViewTriangle, _: f32| {
-            triangle.distances(at_depth_1).with_w(0.0).cmpge(Vec4::ZERO).all()
+            triangle
+                .distances(at_depth_1)
+                .with_w(0.0)
+                .cmpge(Vec4::ZERO)
+                .all()
         };
         faces.any_over_segment([on_grid; 2], 0.0, f32::MAX, is_over, |item| match item {
             BinnedItem::Object(object) => include(object, self.depth_of_object(object, screen)),
-            BinnedItem::Triangle { object, triangle, .. } => {
+            BinnedItem::Triangle {
+                object, triangle, ..
+            } => {
                 // The distance behind the face is linear along the ray.
                 let start = triangle.distances(at_depth_0).w;
                 let depth = start / (start - triangle.distances(at_depth_1).w);
@@ -74,7 +87,11 @@ impl SurfaceProbe<'_> {
         let mesh_from_scene = posed.scene_from_mesh.inverse();
         let direction = mesh_from_scene.transform_vector3(step);
         let hides = |face: Face, _: f32| posed.hides(face, -direction);
-        let (_, t) = posed.mesh.closest_hit_where(mesh_from_scene.transform_point3(origin), direction, hides)?;
+        let (_, t) = posed.mesh.closest_hit_where(
+            mesh_from_scene.transform_point3(origin),
+            direction,
+            hides,
+        )?;
         Some(self.eye.near_depth() + t)
     }
 }

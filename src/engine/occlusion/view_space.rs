@@ -107,7 +107,9 @@ impl ViewSpace {
     /// The position at `depth` that projects to a place on the grid.
     #[inline]
     pub fn unproject(&self, on_grid: Vec2, depth: f32) -> Vec3A {
-        ((on_grid - self.origin) * self.point_size(depth)).extend(depth).into()
+        ((on_grid - self.origin) * self.point_size(depth))
+            .extend(depth)
+            .into()
     }
 
     /// The part of a triangle that is in view, as a convex polygon on the grid.

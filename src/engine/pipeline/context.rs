@@ -23,8 +23,8 @@ pub enum FrameMode<'a> {
     Rehearse,
     /// As `Rehearse`, for the offline solver, which has no use for a stochastic contour search.
     Survey,
-    /// Takes the patterns from an offline solution, and builds strokes if the flag is set. The
-    /// previous state does not affect the result.
+    /// Takes the patterns from an offline solution, and builds strokes if the flag is set. The result
+    /// depends only on the last [`LEAD_IN_FRAMES`](super::LEAD_IN_FRAMES) frames.
     Follow(&'a SolvedFrame, bool),
 }
 

@@ -38,7 +38,8 @@ fn exchange(moment: Moment, name: &str, pair: [f64; 2]) -> Option<[f64; 2]> {
 }
 
 fn exchange_vector(moment: Moment, name: &str, vector: DVec3) -> DVec3 {
-    let [x, y] = exchange(moment.within(0), name, [vector.x, vector.y]).unwrap_or([vector.x, vector.y]);
+    let [x, y] =
+        exchange(moment.within(0), name, [vector.x, vector.y]).unwrap_or([vector.x, vector.y]);
     let [z, _] = exchange(moment.within(1), name, [vector.z, 0.0]).unwrap_or([vector.z, 0.0]);
     DVec3::new(x, y, z)
 }
@@ -46,7 +47,9 @@ fn exchange_vector(moment: Moment, name: &str, vector: DVec3) -> DVec3 {
 /// Whether the script's list of shots has moved on to another since the previous frame.
 fn starts_scripted_shot(context: &FrameContext, moment: Moment) -> bool {
     let name = context.show.look.shot_at(moment.clock.time).name;
-    let hash = moment.within_name(name.as_deref().unwrap_or_default()).path_hash;
+    let hash = moment
+        .within_name(name.as_deref().unwrap_or_default())
+        .path_hash;
     let shot = [f64::from(hash as u32), 0.0];
     exchange(moment, "shot", shot).is_some_and(|previous| previous != shot)
 }
@@ -68,23 +71,35 @@ impl ShotProgress {
         if eye.is_orthographic() {
             lens *= world.radius;
         }
-        let [old_distance, old_lens] = exchange(moment, "lens", [distance, lens]).unwrap_or([distance, lens]);
+        let [old_distance, old_lens] =
+            exchange(moment, "lens", [distance, lens]).unwrap_or([distance, lens]);
         let nearest = distance.min(old_distance).max(f64::MIN_POSITIVE);
         let jump = turn.max(moved / nearest).max((lens / old_lens).ln().abs());
         let speed = jump / f64::from(request.step).max(f64::MIN_POSITIVE);
 
         // A jerk of the mouse, or a change in the shape of the window, is no cut.
         let offset = request.camera_offset;
-        let by_user = offset.orbit.element_sum() + offset.retreat + (offset.shift + offset.head).element_sum() + eye.extent.x;
+        let by_user = offset.orbit.element_sum()
+            + offset.retreat
+            + (offset.shift + offset.head).element_sum()
+            + eye.extent.x;
         let by_user = f64::from(by_user);
-        let [old_speed, old_by_user] = exchange(moment, "speed", [speed, by_user]).unwrap_or([0.0, by_user]);
-        let is_jump = by_user == old_by_user && jump > MIN_JUMP && speed > MIN_SPEED.max(MIN_SPEED_UP * old_speed);
+        let [old_speed, old_by_user] =
+            exchange(moment, "speed", [speed, by_user]).unwrap_or([0.0, by_user]);
+        let is_jump = by_user == old_by_user
+            && jump > MIN_JUMP
+            && speed > MIN_SPEED.max(MIN_SPEED_UP * old_speed);
         let is_cut = starts_scripted_shot(context, moment) || is_jump;
         if is_cut {
             // The jump is no motion, so another cut may follow at once.
             exchange(moment, "speed", [old_speed, by_user]);
         }
-        let count_cut = |before: Option<[f64; 2]>, _| [before.map_or(0.0, |[count, _]| count) + f64::from(is_cut), 0.0];
+        let count_cut = |before: Option<[f64; 2]>, _| {
+            [
+                before.map_or(0.0, |[count, _]| count) + f64::from(is_cut),
+                0.0,
+            ]
+        };
         let [cut_count, _] = moment.within_name("count").remember(count_cut);
         Self {
             is_cut,
@@ -130,7 +145,10 @@ mod tests {
             r#"shot("close").start(0).distance(7.5); shot("wide").start(0.1).distance(8)"#,
         ] {
             let after_cut = frames(camera, 30.0, 4).remove(3);
-            assert!(after_cut.drawing.strokes == alone.drawing.strokes, "{camera}");
+            assert!(
+                after_cut.drawing.strokes == alone.drawing.strokes,
+                "{camera}"
+            );
         }
     }
 
@@ -141,7 +159,12 @@ mod tests {
             ("camera().distance(2 * exp(time * time * 300))", 60.0),
         ] {
             let views = frames(camera, fps, 5);
-            assert!(views[1..].iter().all(|view| view.lines[0].previous.is_some()), "{camera}");
+            assert!(
+                views[1..]
+                    .iter()
+                    .all(|view| view.lines[0].previous.is_some()),
+                "{camera}"
+            );
             assert!(widest(&views[4]) < 0.6 * widest(&views[0]), "{camera}");
         }
     }

@@ -290,7 +290,13 @@ impl<'a> MaterialBuilder<'a> {
         {
             return table.clone();
         }
-        let table = LodTable::new(name, &self.show.look, object.moment, object.point_length, object.distance_at_size_1);
+        let table = LodTable::new(
+            name,
+            &self.show.look,
+            object.moment,
+            object.point_length,
+            object.distance_at_size_1,
+        );
         self.lod_tables
             .insert(name.cloned(), (inputs, table.clone()));
         table

@@ -33,6 +33,10 @@ pub use transition::Transition;
 use context::{FrameContext, FrameRecorder};
 use stages::{coherence, drawing, lines, marks, pose, simplify, strokes};
 
+/// How many frames must be computed before one that follows a solution, for it to come out as it does
+/// in the whole film.
+pub const LEAD_IN_FRAMES: u64 = crate::engine::simplify::REMEMBERED_FRAMES as u64;
+
 /// Computes a frame in full, with real-time coherence.
 pub fn frame(show: &Show, request: &Request, previous: &FrameState) -> FrameOutput {
     compute_frame(FrameMode::Draw, show, request, previous)
@@ -58,7 +62,7 @@ pub fn compute_frame(
         let paths = lines::find(&context, &scene, eye);
         let mut lines = coherence::parameterize(&context, &scene, eye, paths, &mut state);
         let mut marks = marks::place(&context, &scene, eye, &mut state);
-        let ticks = simplify::run(&context, &scene, eye, &mut lines, &mut marks);
+        let ticks = simplify::run(&context, &scene, eye, &mut lines, &mut marks, &mut state);
         let strokes = strokes::build(&context, &scene, eye, &lines, &marks, ticks);
         let drawing = drawing::assemble(&context, &scene, eye, strokes);
         views.push(marks.into_view(lines, drawing));

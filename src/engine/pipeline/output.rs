@@ -78,7 +78,7 @@ pub struct Timings {
     /// Deforming meshes and refitting their BVHs, extraction, visibility and joining.
     pub paths: Duration,
     pub coherence: Duration,
-    /// Weighing the lines, and thinning the hatching among them.
+    /// Ranking, merging and thinning the lines.
     pub simplify: Duration,
     pub hatching: Duration,
     /// Placing sketched marks, and building their strokes.

@@ -10,6 +10,7 @@ use crate::engine::lines::PathPoint;
 use crate::engine::look::{LineKind, LookNode, Name, SignalMemory};
 use crate::engine::marks::{HatchCache, LodFades};
 use crate::engine::scene::{ObjectBvh, SceneOverlaps};
+use crate::engine::simplify::WeightHistory;
 use crate::engine::stroke::MarkovModel;
 
 /// Identifies a set of lines from frame to frame: the eye's index, the object, the kind of line,
@@ -29,6 +30,8 @@ pub struct MarksKey {
 pub struct FrameState {
     /// The coherence state of each set of lines.
     pub(super) tracks: BTreeMap<TrackKey, Arc<CoherenceState>>,
+    /// The recent weights of each set of lines that is simplified.
+    pub(super) weights: BTreeMap<TrackKey, Arc<WeightHistory>>,
     /// How many tracks have ever been started. Each gets its own block of brush path ids.
     pub(super) tracks_started: u64,
     /// How far each sketch's levels of detail have faded in.
@@ -107,6 +110,7 @@ impl FrameState {
         let line_bytes = 2 * point_count * size_of::<PathPoint>();
         let mesh_bytes = self.meshes.triangle_count() * BYTES_PER_TRIANGLE;
         let outgoing_bytes = self.outgoing.as_ref().map_or(0, |old| old.state.bytes());
-        line_bytes + mesh_bytes + outgoing_bytes
+        let weight_bytes: usize = self.weights.values().map(|it| it.bytes()).sum();
+        line_bytes + weight_bytes + mesh_bytes + outgoing_bytes
     }
 }

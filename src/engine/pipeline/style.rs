@@ -198,7 +198,7 @@ impl<'a> ObjectStyle<'a> {
                 moment,
                 pin: PaperPin::new(eye, posed.scene_from_mesh.translation.into(), moment.size),
                 point_length,
- distance_at_size_1: (!eye.is_orthographic()).then_some(distance_at_size_1),
+                distance_at_size_1: (!eye.is_orthographic()).then_some(distance_at_size_1),
             },
             posed,
             look: &context.show.look,
@@ -242,7 +242,10 @@ impl<'a> ObjectStyle<'a> {
                     has_no_visible_lines || !brushes.is_empty()
                 }
                 // These describe the surface that is seen.
-                LineKind::Suggestive | LineKind::ApparentRidge | LineKind::Shadow | LineKind::Outline => false,
+                LineKind::Suggestive
+                | LineKind::ApparentRidge
+                | LineKind::Shadow
+                | LineKind::Outline => false,
                 _ => !brushes.is_empty(),
             };
             if shows_hidden && let Some(brush) = &self.base.hidden {
@@ -267,7 +270,15 @@ impl<'a> ObjectStyle<'a> {
         let named_brushes = brushes
             .iter()
             .map(|(name, patches)| (Some(*name), patches.clone()));
-        let mut pens = materials.pens(named_brushes, self.object);
+        let mut object = self.object;
+        if brushes
+            .iter()
+            .any(|(name, _)| self.is_prototype_sketch(name))
+        {
+            // A sketch is as large as it was drawn, however many cuts there have been since.
+            object.moment.placement.size = moment.size;
+        }
+        let mut pens = materials.pens(named_brushes, object);
         for pen in &mut pens {
             if is_hidden {
                 pen.layer = pen.layer.min(StrokeLayer::Hidden);

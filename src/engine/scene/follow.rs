@@ -14,7 +14,9 @@ use super::parents::{Anchor, ParentIndices};
 use super::pose::{ModelInstance, PartPose};
 use super::transforms::{InstanceTransforms, SceneTransforms};
 use super::{Model, is_present};
-use crate::engine::look::{Group, ItemSelector, Look, LookNode, Moment, Name, Repeat, SettingKey, Value};
+use crate::engine::look::{
+    Group, ItemSelector, Look, LookNode, Moment, Name, Repeat, SettingKey, Value,
+};
 use crate::engine::mesh::Sphere;
 
 /// The path of a skinned figure is averaged with a Hann window that reaches this many steps to each

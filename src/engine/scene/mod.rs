@@ -32,8 +32,8 @@ mod parents;
 mod pose;
 mod posed;
 pub mod sketches;
-mod transforms;
 mod surface_color;
+mod transforms;
 
 use std::collections::HashMap;
 use std::sync::Arc;

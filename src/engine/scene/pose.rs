@@ -11,7 +11,7 @@ use super::deformable::DeformState;
 use super::model::Model;
 use super::parents::Placements;
 use super::transforms::{InstanceTransforms, SceneTransforms};
-use crate::engine::look::{self, Group, LookNode, SettingKey, CopyIndex, Look, Moment, Name};
+use crate::engine::look::{self, CopyIndex, Group, Look, LookNode, Moment, Name, SettingKey};
 use crate::engine::mesh::Sphere;
 
 /// One copy of a model in the scene.

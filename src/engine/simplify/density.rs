@@ -14,12 +14,11 @@ const CELL_PT: f32 = 8.0;
 const FINEST_WIDTH_PT: f32 = 4.0;
 const LEVEL_COUNT: usize = 4;
 /// Lines are thinned where the lines of their rank and above are denser than this.
-const MAX_DENSITY: f32 = 0.28;
+const MAX_DENSITY: f32 = 0.27;
 /// Lines are left out as those well above their rank reach this range of the limit.
 const LEFT_OUT_RANGE: [f32; 2] = [0.9, 1.6];
-/// In a crowd, a line that is shorter than this many widths is thinned in proportion, down to the fraction.
-const SHORT_LINE_WIDTHS: f32 = 4.0;
-const MIN_SHORT_LINE_INK: f32 = 0.4;
+/// Tapers go as the density of all lines rises through this range.
+const BLUNT_RANGE: [f32; 2] = [0.22, 0.4];
 /// Hatching gives way as the density of all lines rises through this range, by up to the fraction.
 const HATCHING_RANGE: [f32; 2] = [0.25, 0.55];
 const MAX_HATCHING_LOSS: f32 = 0.85;
@@ -42,10 +41,13 @@ impl Crowding {
         self.0.dot((1.0 - distances).max(Vec4::ZERO))
     }
 
-    /// The fraction of its ink that a line keeps for being short. Among others, it would be a blot.
-    pub fn short_line_factor(self, sample: &InkSample) -> f32 {
-        let by_length = (sample.line_length / (SHORT_LINE_WIDTHS * sample.width)).clamp(MIN_SHORT_LINE_INK, 1.0);
-        1.0.lerp(by_length, (sample.amount * self.total() / MAX_DENSITY).min(1.0))
+    /// How far a line gives up its tapers, from 0 to 1. The short lines of a crowd join and part all
+    /// the time, so their tapers would twinkle, and would leave every corner open.
+    pub fn bluntness(self, sample: &InkSample) -> f32 {
+        let [start, end] = BLUNT_RANGE;
+        (sample.amount * self.total() / sample.fineness)
+            .smoothstep(start, end)
+            .max(1.0 - sample.fineness)
     }
 
     /// The fraction of a sample's ink that there is room for.
@@ -88,7 +90,9 @@ impl DensityLevel {
     #[inline]
     fn around(&self, screen: Vec2) -> [(usize, f32); 4] {
         let last = (self.size - 2).as_vec2();
-        let position = (screen * self.cells_per_point - self.first_cell).max(Vec2::ZERO).min(last);
+        let position = (screen * self.cells_per_point - self.first_cell)
+            .max(Vec2::ZERO)
+            .min(last);
         let cell = position.as_ivec2();
         let [x, y] = (position - cell.as_vec2()).to_array();
         let width = self.size.x as usize;
@@ -137,7 +141,9 @@ fn level_for(width: f32) -> f32 {
     if width <= FINEST_WIDTH_PT {
         return 0.0;
     }
-    (width / FINEST_WIDTH_PT).log2().min((LEVEL_COUNT - 1) as f32)
+    (width / FINEST_WIDTH_PT)
+        .log2()
+        .min((LEVEL_COUNT - 1) as f32)
 }
 
 /// The density of the lines' ink over one picture.

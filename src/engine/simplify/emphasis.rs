@@ -68,7 +68,11 @@ impl FocusField {
     #[inline]
     pub fn emphasis_at(&self, position: Vec3) -> f32 {
         let mut fallen: f32 = 0.0;
-        for &Falloff { centre, range: [start, end] } in &self.falloffs {
+        for &Falloff {
+            centre,
+            range: [start, end],
+        } in &self.falloffs
+        {
             let fraction = (position.distance(centre) - start) / (end - start).max(f32::EPSILON);
             fallen = fallen.max(fraction.smoothstep(0.0, 1.0));
         }
@@ -85,5 +89,8 @@ pub fn line_factors(emphasis: f32, rank: f32) -> [f32; 2] {
     let threshold = MAX_DROPPED_RANK * (1.0 - emphasis);
     let kept = rank.smoothstep(threshold - DROP_RANGE, threshold);
     let fade = (emphasis / FADE_OUT_EMPHASIS).min(1.0);
-    [kept * LEAST_WIDTH.lerp(1.0, emphasis), fade * LEAST_ALPHA.lerp(1.0, emphasis)]
+    [
+        kept * LEAST_WIDTH.lerp(1.0, emphasis),
+        fade * LEAST_ALPHA.lerp(1.0, emphasis),
+    ]
 }

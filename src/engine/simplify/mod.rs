@@ -2,22 +2,28 @@
 //!
 //! It gives each point of each line a [`LineWeight`], in these steps:
 //!
-//! 1. `samples` samples the ink of all lines, and `rank` says how much each sample tells.
+//! 1. `samples` samples the ink of all lines, and `rank` says how much each sample tells. The lines
+//!    of a thing that is small on screen are made finer.
 //! 2. `merge` lets lines that run side by side share the ink of one line.
 //! 3. `density` measures the ink that is left, and thins the lesser lines where it is too dense
 //!    (after Grabli et al. 2004).
 //! 4. `emphasis` lightens what the script has put in the background.
+//! 5. `joints` takes the tapers off ends at which another line carries on, and fades the flecks of
+//!    contour that are joined to nothing.
+//! 6. `smoothing` averages the weights over three frames.
 //!
 //! An object that is too small for lines becomes a `tick`.
 //!
-//! No step has a state, and each blends where it might have had a threshold. So a weight depends only on
-//! this frame's lines, and detail comes and goes gradually. The paths and their patterns are left as they are.
+//! Each step blends where it might have had a threshold, so detail comes and goes gradually. Only the
+//! last one has a state. The paths and their patterns are left as they are.
 
 mod density;
 mod emphasis;
+mod joints;
 mod merge;
 mod rank;
 mod samples;
+mod smoothing;
 mod tick;
 
 use glam::{FloatExt, Vec2};
@@ -26,6 +32,7 @@ use rayon::prelude::*;
 pub use density::InkDensity;
 pub use emphasis::FocusField;
 pub use samples::amount_for;
+pub use smoothing::{PastLines, REMEMBERED_FRAMES, WeightHistory, smooth};
 pub use tick::Tick;
 
 use crate::engine::camera::Eye;
@@ -34,10 +41,11 @@ use crate::engine::look::LineKind;
 use crate::engine::occlusion::SurfaceProbe;
 use crate::engine::scene::PosedMesh;
 use crate::engine::stroke::{LineWeight, LineWeights, Pen};
+use joints::Joints;
 use samples::InkSample;
 
 /// The outer outline keeps at least this fraction of its width, however crowded it is.
-const MIN_OUTLINE_WEIGHT: f32 = 0.35;
+const MIN_OUTLINE_WEIGHT: f32 = 0.25;
 const SAMPLES_PER_TASK: usize = 512;
 
 /// The lines of one kind on one object.
@@ -55,13 +63,6 @@ pub struct LineSet<'a> {
     pub seed: u64,
     /// The part of the object's ink that these lines keep while a [`Tick`] takes over.
     pub presence: f32,
-}
-
-impl LineSet<'_> {
-    /// Whether simplification would leave these lines as they are, with no focus.
-    pub fn is_left_alone(&self) -> bool {
-        self.pen.brush.simplify == 0.0 && self.emphasis >= 1.0
-    }
 }
 
 /// What one eye's lines are simplified for.
@@ -86,12 +87,22 @@ pub fn simplify(sets: &[LineSet], ticks: &[Tick], view: &SimplifyView) -> Simpli
     samples.extend(ticks.iter().map(|tick| tick.as_sample()));
 
     let bounds = bounds_of(&samples, view.eye.extent);
-    let shares = merge::shares(&samples, bounds);
-    let density = InkDensity::new(&samples, &shares, bounds);
-    let inputs = samples.par_iter().zip(shares).with_min_len(SAMPLES_PER_TASK);
-    let weights: Vec<LineWeight> = inputs
+    let measure = || {
+        let shares = merge::shares(&samples, bounds);
+        let density = InkDensity::new(&samples, &shares, bounds);
+        (shares, density)
+    };
+    let ((shares, density), joints) =
+        rayon::join(measure, || Joints::new(sets, &counts, &samples, bounds));
+    let inputs = samples
+        .par_iter()
+        .zip(shares)
+        .with_min_len(SAMPLES_PER_TASK);
+    let mut weights: Vec<LineWeight> = inputs
         .map(|(sample, share)| weigh(sample, share, &density))
         .collect();
+
+    joints.adjust(&mut weights);
 
     let mut rest = &weights[..];
     let mut lines = Vec::with_capacity(sets.len());
@@ -119,13 +130,14 @@ fn bounds_of(samples: &[InkSample], extent: Vec2) -> [Vec2; 2] {
 fn weigh(sample: &InkSample, share: f32, density: &InkDensity) -> LineWeight {
     let crowding = density.at(sample.screen, sample.width);
     let floor = MIN_OUTLINE_WEIGHT * rank::outline_fraction(sample.rank);
-    let thinned = (share * crowding.thinning(sample)).max(floor) * crowding.short_line_factor(sample);
+    let thinned = (sample.fineness * share * crowding.thinning(sample)).max(floor);
     // A brush that hardly simplifies hardly changes, even where its lines lie on each other.
     let ink = 1.0.lerp(thinned, (4.0 * sample.amount).min(1.0));
     let [for_emphasis, alpha] = emphasis::line_factors(sample.emphasis, sample.rank);
     LineWeight {
         ink: ink * for_emphasis * sample.fade,
         alpha,
+        bluntness: crowding.bluntness(sample),
         rank: sample.rank,
         density: crowding.total(),
     }

@@ -21,6 +21,9 @@ const OUTLINE_RANK: f32 = 1.0;
 const EDGE_RANK: f32 = 0.45;
 const JUMP_RANK: f32 = 0.28;
 const EDGE_SIZE_RANK: f32 = 0.12;
+/// Above this rank, priority rises by only this fraction of the rank.
+const DEEP_JUMP_RANK: f32 = 0.62;
+const OUTLINE_GAIN: f32 = 0.25;
 /// The rank of any crease, and the most that its angle and its size add.
 const CREASE_RANK: f32 = 0.05;
 const ANGLE_RANK: f32 = 0.15;
@@ -38,10 +41,19 @@ const PROBE_OFFSET_PT: f32 = 2.0;
 const SAMPLES_PER_PROBE: u32 = 3;
 /// The lines of different things differ in priority by up to this much.
 const TIE_BREAKER: f32 = 0.15;
+/// What the outline of a figure gains in priority, so that the contours under it give way.
+const FIGURE_PRIORITY: f32 = 0.5;
 
 /// 1 on the outer outline, and 0 on any other line.
 pub fn outline_fraction(rank: f32) -> f32 {
     rank.smoothstep(EDGE_RANK + JUMP_RANK + EDGE_SIZE_RANK, OUTLINE_RANK)
+}
+
+/// What a rank adds to a line's priority. The outer outline gains little over a deep jump, because it
+/// turns into one within a frame when something passes behind it.
+pub fn priority_of(rank: f32) -> f32 {
+    let deep_jump = DEEP_JUMP_RANK;
+    rank.min(deep_jump) + OUTLINE_GAIN * (rank - deep_jump).max(0.0)
 }
 
 /// Rises from 0 towards 1, and is ½ where `value` is `half`.
@@ -56,7 +68,9 @@ struct SegmentFacts {
     occlusion: f32,
     /// From 0 on a flat surface, to 1 at a right angle or a sharper one.
     sharpness: f32,
-    /// The size of the thing that it is part of, in the mesh's space.
+    /// The radius of the connected component that it lies on, in the mesh's space.
+    radius: f32,
+    /// The same, but less for an edge that is short beside that radius.
     size: f32,
     /// A direction in the mesh's space that leads off the surface.
     outward: Vec3,
@@ -76,6 +90,16 @@ pub struct RankMemory {
     jump_uses: u32,
 }
 
+/// What one point of a line tells.
+#[derive(Clone, Copy)]
+pub struct Ranking {
+    pub rank: f32,
+    /// What its priority has on top of its rank.
+    pub tie_breaker: f32,
+    /// The radius on screen of the thing that it belongs to, in points.
+    pub radius_pt: f32,
+}
+
 /// Ranks the points of one set of lines.
 pub struct Ranker<'a> {
     set: &'a LineSet<'a>,
@@ -92,13 +116,21 @@ impl<'a> Ranker<'a> {
         }
     }
 
-    /// The rank of a `point` on a segment of `path`, and a small number to break ties with.
-    pub fn rank(&self, path: &Path, segment: usize, point: &PathPoint, direction: Vec2, memory: &mut RankMemory) -> (f32, f32) {
-        if self.set.is_hidden {
-            return (0.0, 0.0);
-        }
+    /// Ranks a `point` on a segment of `path`.
+    pub fn rank(
+        &self,
+        path: &Path,
+        segment: usize,
+        point: &PathPoint,
+        direction: Vec2,
+        memory: &mut RankMemory,
+    ) -> Ranking {
         if self.set.kind == LineKind::Outline {
-            return (OUTLINE_RANK, TIE_BREAKER);
+            return Ranking {
+                rank: OUTLINE_RANK,
+                tie_breaker: FIGURE_PRIORITY,
+                radius_pt: f32::MAX,
+            };
         }
         // A bridged gap lies on no face, and is like the segment before it.
         if memory.segment != Some(segment)
@@ -109,11 +141,20 @@ impl<'a> Ranker<'a> {
             memory.segment = Some(segment);
         }
         let facts = memory.facts;
-        let size = saturate(facts.size / self.object_view.point_size(point.position), HALF_SIZE_PT);
+        let point_size = self.object_view.point_size(point.position);
+        let ranked = |rank: f32| Ranking {
+            rank,
+            tie_breaker: facts.tie_breaker,
+            radius_pt: facts.radius / point_size,
+        };
+        if self.set.is_hidden {
+            return ranked(0.0);
+        }
+        let size = saturate(facts.size / point_size, HALF_SIZE_PT);
         let as_crease = CREASE_RANK + ANGLE_RANK * facts.sharpness + CREASE_SIZE_RANK * size;
         if facts.occlusion == 0.0 {
             memory.jump_uses = 0;
-            return (as_crease, facts.tie_breaker);
+            return ranked(as_crease);
         }
 
         if memory.jump_uses == 0 {
@@ -128,7 +169,12 @@ impl<'a> Ranker<'a> {
             let [small, large] = OUTLINE_SIZES_PT.map(|it| saturate(it, HALF_SIZE_PT));
             (without_jump + JUMP_RANK).lerp(OUTLINE_RANK, size.smoothstep(small, large))
         };
-        (as_crease.lerp(as_edge, facts.occlusion), facts.tie_breaker)
+        ranked(as_crease.lerp(as_edge, facts.occlusion))
+    }
+
+    /// How far in front of the eye a point lies.
+    pub fn depth_of(&self, point: &PathPoint) -> f32 {
+        self.object_view.project(point.position).depth.abs()
     }
 
     fn facts_of(&self, site: MeshPrimitive, ends: [Vec3; 2]) -> SegmentFacts {
@@ -137,13 +183,16 @@ impl<'a> Ranker<'a> {
             // A polyline is there to be drawn.
             return SegmentFacts {
                 sharpness: 1.0,
+                radius: 1.0,
                 size: 1.0,
                 ..SegmentFacts::default()
             };
         };
         let component = mesh.components.groups.of(face) as u64;
+        let radius = mesh.components.radius_at(face);
         let mut facts = SegmentFacts {
-            size: mesh.components.radius_at(face),
+            radius,
+            size: radius,
             tie_breaker: TIE_BREAKER * random::unit(self.set.seed, component),
             ..SegmentFacts::default()
         };
@@ -172,7 +221,9 @@ impl<'a> Ranker<'a> {
         let Some(twin) = topology.twin(edge) else {
             facts.occlusion = 1.0;
             facts.sharpness = 1.0;
-            facts.outward = along.cross(topology.normal(edge.face())).normalize_or_zero();
+            facts.outward = along
+                .cross(topology.normal(edge.face()))
+                .normalize_or_zero();
             return;
         };
         let to_eye = self.object_view.vector_to_eye(start).normalize_or_zero();
@@ -196,14 +247,18 @@ impl<'a> Ranker<'a> {
     /// How far behind the line the surface beside it is, in points.
     fn jump_in_depth(&self, point: &PathPoint, direction: Vec2, facts: SegmentFacts) -> f32 {
         let view = &self.object_view;
-        let depth = view.project(point.position).depth;
+        let depth = self.depth_of(point);
         let jump_at = |side: f32| {
             let beside = point.screen + side * PROBE_OFFSET_PT * direction.perp();
             let surface = self.view.probe.nearest_at(beside);
-            surface.map_or(f32::INFINITY, |it| (it.depth - depth.abs()).max(0.0) / point.point_size.abs())
+            surface.map_or(f32::INFINITY, |it| {
+                (it.depth - depth).max(0.0) / point.point_size.abs()
+            })
         };
         let moved = point.position + facts.outward * view.point_size(point.position);
-        let side = (view.project(moved).screen - point.screen).dot(direction.perp()).signum();
+        let side = (view.project(moved).screen - point.screen)
+            .dot(direction.perp())
+            .signum();
         let jump = jump_at(side);
         if facts.may_be_inward && jump == 0.0 {
             jump_at(-side)

@@ -53,7 +53,11 @@ impl<'a> Tick<'a> {
         let mut moments = Vec3::ZERO;
         for axis in Vec3::AXES {
             let half = view.project(middle + axis * (high - low) / 2.0).screen - centre.screen;
-            moments += Vec3::new(half.x * half.x - half.y * half.y, 2.0 * half.x * half.y, half.length_squared());
+            moments += Vec3::new(
+                half.x * half.x - half.y * half.y,
+                2.0 * half.x * half.y,
+                half.length_squared(),
+            );
         }
         let elongation = moments.truncate().length();
         let major = ((moments.z + elongation) / 2.0).sqrt();
@@ -76,17 +80,19 @@ impl<'a> Tick<'a> {
         let presence = self.width * self.takeover * self.fade;
         InkSample {
             screen: start.midpoint(end),
+            depth: self.depth,
+            point_size: 1.0,
             // With no direction, it is not merged with lines.
             direction: Vec2::ZERO,
             length: start.distance(end) + self.width * width,
             width,
+            fineness: 1.0,
             presence,
             rank: RANK,
             priority: RANK + self.emphasis - 1.0,
             amount: amount_for(self.pen.brush.simplify, self.emphasis),
             emphasis: self.emphasis,
             fade: presence,
-            line_length: f32::MAX,
             path: u32::MAX,
         }
     }

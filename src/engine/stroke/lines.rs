@@ -75,7 +75,15 @@ pub fn draw_lines(indices: Range<usize>, owner: &LineOwner, pen: &Pen) -> Vec<St
         }
         let mut draw = |path: &PatternedPath, start: f32| {
             let weights = weights.map(|whole| PathWeights { start, ..whole });
-            draw_line(path, weights, owner, pen, scene_depth, &mut buffers, &mut output);
+            draw_line(
+                path,
+                weights,
+                owner,
+                pen,
+                scene_depth,
+                &mut buffers,
+                &mut output,
+            );
         };
         match patterned.split_overlapping() {
             Some(separate_paths) => {
@@ -218,7 +226,14 @@ impl LineSampler<'_> {
         let phase = t / f64::from(pen.brush.period);
         let lod = pen.levels.at(point.point_size);
         let wobble = self.blended_wobble(index, s, phase);
-        let stroke_position = self.patterned.stroke_position(s, owner.tapers);
+        let mut stroke_position = self.patterned.stroke_position(s, owner.tapers);
+        let mut thinning = 1.0;
+        let mut fading = 1.0;
+        if let Some(weights) = self.weights {
+            let weight = weights.at(s);
+            [thinning, fading] = weight.factors(pen.full_width());
+            stroke_position.to_end += weight.bluntness.powi(2) * pen.brush.taper;
+        }
 
         // A pattern that is squeezed onto a small loop would otherwise turn into spikes.
         let squeeze = (slope.abs() as f32 * lod.period).max(0.5);
@@ -236,10 +251,6 @@ impl LineSampler<'_> {
             spline_point.corner_sharpness
         } else {
             0.0
-        };
-        let [thinning, fading] = match self.weights {
-            Some(weights) => weights.at(s).factors(pen.full_width()),
-            None => [1.0; 2],
         };
         StrokeSample {
             screen: spline_point.screen,

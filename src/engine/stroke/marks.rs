@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::{LineWeight, Pen};
 use super::baseline::{Baseline, StyledBrushPath};
 use super::prototype::Prototype;
 use super::sample::{SampledStroke, SceneDepthMap, StrokeSample};
+use super::{LineWeight, Pen};
 use crate::base::random;
 use crate::engine::camera::Eye;
 use crate::engine::coherence::{FittedBrushPath, StrokePosition};
@@ -49,7 +49,13 @@ pub fn draw_marks(marks: &[MarkPoint], pen: &Pen, eye: &Eye) -> Vec<StrokePoint>
 }
 
 /// Appends a straight stroke with round ends and no taper, which may be as short as a dot.
-pub fn draw_tick(ends: [MarkPoint; 2], weight: LineWeight, pen: &Pen, eye: &Eye, output: &mut Vec<StrokePoint>) {
+pub fn draw_tick(
+    ends: [MarkPoint; 2],
+    weight: LineWeight,
+    pen: &Pen,
+    eye: &Eye,
+    output: &mut Vec<StrokePoint>,
+) {
     let sampler = MarkSampler::new(pen, eye);
     let prototype = pen.prototype(0);
     let [thinning, alpha] = weight.factors(pen.full_width());

@@ -1,7 +1,7 @@
 //! Converts the samples of a stroke to the vertices that are rendered, with their final width and
 //! colour.
 
-use glam::Vec2;
+use glam::{FloatExt, Vec2};
 
 use super::Pen;
 use super::modifiers::ModifierEffect;
@@ -24,7 +24,10 @@ impl Pen {
     #[inline]
     pub fn ink_fraction(&self, position: StrokePosition, strength: f32) -> f32 {
         let brush = &self.brush;
-        let taper = taper_shape(taper_fraction(position, brush.taper)) * taper_shape(strength);
+        // A short line may lose its tapers in a crowd, so it is counted without them.
+        let longness = (position.length / brush.taper.max(1.0) - 1.0).clamp(0.0, 1.0);
+        let taper = 1.0.lerp(taper_shape(taper_fraction(position, brush.taper)), longness)
+            * taper_shape(strength);
         let alpha = brush.color.0[3] * brush.alpha * self.levels.lod.alpha.min(1.0);
         taper * alpha * brush.dash * self.short_line_alpha(position.length)
     }

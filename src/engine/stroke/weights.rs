@@ -14,6 +14,8 @@ pub struct LineWeight {
     pub ink: f32,
     /// A further factor on the alpha.
     pub alpha: f32,
+    /// How far the line's tapers are taken away, from 0 to 1.
+    pub bluntness: f32,
     /// How much the line tells here, from 0 to 1. It is kept for the inspector.
     pub rank: f32,
     /// The fraction of the paper around it that lines would cover. It is kept for the inspector.
@@ -53,6 +55,17 @@ impl LineWeights {
     pub fn of_path(&self, index: usize) -> &[LineWeight] {
         &self.weights[self.starts[index] as usize..self.starts[index + 1] as usize]
     }
+
+    /// Where each path's weights start. One more number ends the last path's.
+    pub fn starts(&self) -> &[u32] {
+        &self.starts
+    }
+
+    pub fn by_path_mut(&mut self) -> Vec<&mut [LineWeight]> {
+        let mut rest = &mut self.weights[..];
+        let split_off = |&[start, end]: &[u32; 2]| rest.split_off_mut(..(end - start) as usize);
+        self.starts.array_windows().filter_map(split_off).collect()
+    }
 }
 
 /// The weights along a path, or along a part of it.
@@ -86,6 +99,7 @@ impl PathWeights<'_> {
         LineWeight {
             ink: from.ink.lerp(to.ink, within),
             alpha: from.alpha.lerp(to.alpha, within),
+            bluntness: from.bluntness.lerp(to.bluntness, within),
             ..from
         }
     }

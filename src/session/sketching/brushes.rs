@@ -68,10 +68,9 @@ pub fn record_lod(part: &mut SketchPart, brush: &str, object: &str, show: &Show)
     };
     let apparent_radius = (part.seen.scale * object.part().mesh.rest().source_sphere.radius) as f32;
     let ignored_errors = RefCell::default();
-    let moment = Moment {
-        size: apparent_radius / object.opening.apparent_radius,
-        ..Moment::new(0.0, &ignored_errors)
-    };
+    let mut moment = Moment::new(0.0, &ignored_errors);
+    moment.size = apparent_radius / object.opening.apparent_radius;
+    moment.placement.size = moment.size;
     let brush: Brush = show.look.read(Some(&brush.into()), moment);
     let lod: Lod = show.look.read(brush.lod.as_ref(), moment);
     let to_thousandths = |factor: f32| (f64::from(factor.max(MIN_LOD_FACTOR)) * 1e3).round() / 1e3;

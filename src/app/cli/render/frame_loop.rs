@@ -9,15 +9,15 @@ use super::progress::JobProgress;
 use super::sink::{FrameSink, PaneFrame};
 use crate::app::cli::CliError;
 use crate::base::platform::memory;
-use crate::engine::pipeline::FrameMode;
 use crate::engine::pipeline::offline::SolvedFrame;
+use crate::engine::pipeline::{FrameMode, LEAD_IN_FRAMES};
 
 /// One pass over a film.
 pub struct FrameLoop<'run, 'a> {
     pub flags: &'a RenderArgs,
     /// The source of each pane. The first is the main one.
     pub sources: &'run mut [FrameSource<'a>],
-    /// The offline solution that the main pane follows, from the frame before the first drawn one.
+    /// The offline solution that the main pane follows, from [`LEAD_IN_FRAMES`] before the first drawn one.
     pub solved_frames: Option<SolvedFrames>,
     pub sink: &'run mut FrameSink<'a>,
 }
@@ -89,10 +89,10 @@ impl<'a> FrameLoop<'_, 'a> {
         }
         drop(progress);
 
-        if first_drawn > 0
-            && let Some(previous) = self.next_solved_frame()?
-        {
-            self.sources[0].advance(first_drawn - 1, FrameMode::Follow(&previous, false))?;
+        for number in first_drawn.saturating_sub(LEAD_IN_FRAMES)..first_drawn {
+            if let Some(solved) = self.next_solved_frame()? {
+                self.sources[0].advance(number, FrameMode::Follow(&solved, false))?;
+            }
         }
         Ok(())
     }

@@ -20,6 +20,7 @@ use super::CliError;
 use crate::assets::checksum::ChecksumCache;
 use crate::assets::files::RecordingDisk;
 use crate::base::raw_text;
+use crate::engine::pipeline::LEAD_IN_FRAMES;
 use crate::engine::pipeline::offline::{self, Film, SolvedFrame};
 use crate::export::solution;
 use crate::render::gpu::{Gpu, GpuRenderer};
@@ -70,8 +71,7 @@ impl RenderArgs {
         let mut sources = self.frame_sources(origin, &mut session)?;
         let texts = disk.take_texts();
         let first_drawn = self.first_drawn_frame(&sources);
-        // Overlays and measurements compare each frame with the one before.
-        let first_solved = first_drawn.saturating_sub(1);
+        let first_solved = first_drawn.saturating_sub(LEAD_IN_FRAMES);
         let renderer = match gpu {
             Some(gpu) => Some(GpuRenderer::offscreen(&gpu?, &shaders)?),
             None => None,

@@ -18,22 +18,36 @@ fn outline_of(view: &EyeView) -> Vec<glam::Vec2> {
 
 #[test]
 fn a_figure_has_its_whole_outer_outline_and_no_line_within_it() {
-    for selection in [r#"group("snowman")"#, "all()", r#"object(["body", "head", "nose", "arm"])"#] {
+    for selection in [
+        r#"group("snowman")"#,
+        "all()",
+        r#"object(["body", "head", "nose", "arm"])"#,
+    ] {
         for azimuth in [0, 35, 80] {
             let view = first_frame(&show(&format!(
                 r#"{SNOWMAN} {selection}.outline("pen"); camera().orbit({azimuth}, 10).distance(4)"#
             )));
             let boundary = outline_pixels(&view);
             let drawn = outline_of(&view);
-            assert_eq!(percent_farther_than(2.0, &boundary, &drawn), 0.0, "{selection} at {azimuth}°");
-            assert_eq!(percent_farther_than(3.0, &drawn, &boundary), 0.0, "{selection} at {azimuth}°");
+            assert_eq!(
+                percent_farther_than(2.0, &boundary, &drawn),
+                0.0,
+                "{selection} at {azimuth}°"
+            );
+            assert_eq!(
+                percent_farther_than(3.0, &drawn, &boundary),
+                0.0,
+                "{selection} at {azimuth}°"
+            );
         }
     }
 }
 
 #[test]
 fn objects_that_are_outlined_one_by_one_are_separate_figures() {
-    let code = format!(r#"{SNOWMAN} for name in ["head", "nose"] {{ object(name).outline("pen"); }} camera().orbit(0, 0)"#);
+    let code = format!(
+        r#"{SNOWMAN} for name in ["head", "nose"] {{ object(name).outline("pen"); }} camera().orbit(0, 0)"#
+    );
     let view = first_frame(&show(&code));
     assert!(traced(&view).iter().any(|path| path.object == "nose"));
 }
@@ -49,7 +63,14 @@ fn an_outline_is_closed_where_its_figure_sinks_into_the_floor() {
     let ends = |path: &[[f32; 2]]| [path[0], path[path.len() - 1]].map(glam::Vec2::from);
     let all_ends: Vec<_> = paths.iter().flat_map(|path| ends(&path.screen)).collect();
     for end in &all_ends {
-        assert!(all_ends.iter().filter(|other| other.distance(*end) < 3.0).count() >= 2, "{end}");
+        assert!(
+            all_ends
+                .iter()
+                .filter(|other| other.distance(*end) < 3.0)
+                .count()
+                >= 2,
+            "{end}"
+        );
     }
     assert!(view.drawing.strokes.iter().all(|point| point.radius > 0.9));
 }

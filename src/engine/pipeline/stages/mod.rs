@@ -6,6 +6,7 @@
 //! | [`lines`] | The paths of every styled kind of line, split into visible and hidden |
 //! | [`coherence`] | A parameterization of those paths that follows the previous frame's |
 //! | [`marks`] | The centre lines of hatching and sketches |
+//! | [`simplify`] | A weight for each point of the lines and the hatching |
 //! | [`strokes`] | Stroke geometry from lines and marks, in the order of drawing |
 //! | [`drawing`] | The plain data that renderers read |
 

@@ -18,7 +18,6 @@ use crate::engine::occlusion::Occlusion;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::cuts::ShotProgress;
 use crate::engine::pipeline::figures::Figures;
-use crate::engine::simplify::FocusField;
 use crate::engine::pipeline::materials::MaterialBuilder;
 use crate::engine::pipeline::mesh_cache::deform_objects;
 use crate::engine::pipeline::object_settings::ObjectSettings;
@@ -27,6 +26,7 @@ use crate::engine::pipeline::style::{
 };
 use crate::engine::pipeline::{FrameMode, FrameState};
 use crate::engine::scene::{Decals, Occluders, PosedMesh, PosedScene, SceneObject, SceneOverlaps};
+use crate::engine::simplify::FocusField;
 
 /// The scene at one instant, with every setting that does not depend on the eye read.
 pub struct PreparedScene<'a> {
@@ -136,9 +136,16 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     let (settings, meshes) = timers
         .pose
         .time(|| read_settings(context, posed_objects, &center_eye, shot));
-    let focus = FocusField::new(&look.read(None, moment), posed_scene.focused, center_eye.position(), request.bounds.sphere);
+    let focus = FocusField::new(
+        &look.read(None, moment),
+        posed_scene.focused,
+        center_eye.position(),
+        request.bounds.sphere,
+    );
     let mut figures = Figures::default();
-    let roles = settings.iter().map(|it| it.role(figures.number_of(look, it)));
+    let roles = settings
+        .iter()
+        .map(|it| it.role(figures.number_of(look, it)));
     let occluders = timers
         .paths
         .time(|| Occluders::reusing(meshes.into_iter().zip(roles), previous.object_bvh.as_ref()));

@@ -1,6 +1,8 @@
 //! The simplify stage: weighs one eye's lines, and thins its hatching where lines supply the tone or
 //! the emphasis is low.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use rayon::prelude::*;
 
@@ -12,10 +14,12 @@ use crate::engine::drawing::StrokePoint;
 use crate::engine::look::LineKind;
 use crate::engine::marks::MarkPoint;
 use crate::engine::occlusion::SurfaceProbe;
-use crate::engine::pipeline::TrackedLines;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::style::StyledObject;
-use crate::engine::simplify::{self, FocusField, InkDensity, LineSet, SimplifyView, Tick};
+use crate::engine::pipeline::{FrameMode, FrameState, TrackedLines};
+use crate::engine::simplify::{
+    self, FocusField, InkDensity, LineSet, PastLines, SimplifyView, Tick,
+};
 use crate::engine::stroke::Pen;
 
 /// Sets the weights of `lines` and of the hatching in `marks`. Returns the strokes of the ticks that
@@ -26,43 +30,98 @@ pub fn run(
     eye: &FrameEye,
     lines: &mut [TrackedLines],
     marks: &mut EyeMarks,
+    state: &mut FrameState,
 ) -> Vec<StrokePoint> {
+    if matches!(context.mode, FrameMode::Survey) {
+        return Vec::new();
+    }
+    let timers = context.timers();
+    let Some((strokes, density)) = timers.simplify.time(|| weigh_lines(scene, eye, lines)) else {
+        return Vec::new();
+    };
+    timers
+        .simplify
+        .time(|| smooth_weights(context, eye, lines, state));
     if !context.mode.builds_strokes() {
         return Vec::new();
     }
-    context.timers().simplify.time(|| {
-        let (sets, ticks) = line_sets(scene, &eye.camera, lines);
-        let has_hatching_to_thin = scene.objects.iter().any(|object| object.emphasis < 1.0);
-        if scene.focus.is_even() && !has_hatching_to_thin && sets.iter().all(LineSet::is_left_alone) {
-            return Vec::new();
-        }
-        let view = SimplifyView {
-            eye: &eye.camera,
-            probe: SurfaceProbe {
-                eye: &eye.camera,
-                occluders: &scene.occluders,
-                occlusion: Some(&eye.occlusion),
-            },
-            focus: &scene.focus,
-        };
-        let simplified = simplify::simplify(&sets, &ticks, &view);
+    timers
+        .hatching
+        .time(|| thin_hatching(scene, &eye.camera, &density, marks));
+    strokes
+}
 
-        thin_hatching(scene, &eye.camera, &simplified.density, marks);
-        for (lines, weights) in lines.iter_mut().zip(simplified.lines) {
-            lines.weights = Some(weights);
-        }
-        let mut strokes = Vec::new();
-        for (tick, &weight) in ticks.iter().zip(&simplified.ticks) {
-            tick.draw(weight, &eye.camera, &mut strokes);
-        }
-        strokes
-    })
+/// Returns the strokes of the ticks and the density of the ink, or `None` if nothing is to be thinned.
+fn weigh_lines(
+    scene: &PreparedScene,
+    eye: &FrameEye,
+    lines: &mut [TrackedLines],
+) -> Option<(Vec<StrokePoint>, InkDensity)> {
+    let (sets, ticks) = line_sets(scene, &eye.camera, lines);
+    let mut hatchings = scene.objects.iter().flat_map(|object| &object.hatchings);
+    let thins_anything = !scene.focus.is_even()
+        || scene.objects.iter().any(|object| object.emphasis < 1.0)
+        || sets.iter().any(|set| set.pen.brush.simplify > 0.0)
+        || hatchings.any(|style| simplify_of(&style.pens) > 0.0);
+    if !thins_anything {
+        return None;
+    }
+    let view = SimplifyView {
+        eye: &eye.camera,
+        probe: SurfaceProbe {
+            eye: &eye.camera,
+            occluders: &scene.occluders,
+            occlusion: Some(&eye.occlusion),
+        },
+        focus: &scene.focus,
+    };
+    let simplified = simplify::simplify(&sets, &ticks, &view);
+
+    for (lines, weights) in lines.iter_mut().zip(simplified.lines) {
+        lines.weights = Some(weights);
+    }
+    let mut strokes = Vec::new();
+    for (tick, &weight) in ticks.iter().zip(&simplified.ticks) {
+        tick.draw(weight, &eye.camera, &mut strokes);
+    }
+    Some((strokes, simplified.density))
+}
+
+/// Averages the weights of `lines` with those of the last frames, and leaves their history in `state`.
+fn smooth_weights(
+    context: &FrameContext,
+    eye: &FrameEye,
+    lines: &mut [TrackedLines],
+    state: &mut FrameState,
+) {
+    let histories = &context.previous.weights;
+    let step_seconds = context.request.step;
+    let smooth = |lines: &mut TrackedLines| {
+        let key = (eye.index, lines.object.clone(), lines.kind, lines.is_hidden);
+        let previous = lines.previous.as_ref().zip(histories.get(&key));
+        let past = previous.map(|(track, history)| PastLines::new(&track.patterned_paths, history));
+        let paths = &lines.track.patterned_paths;
+        let history = simplify::smooth(paths, lines.weights.as_mut()?, past, step_seconds);
+        Some((key, Arc::new(history)))
+    };
+    state
+        .weights
+        .par_extend(lines.par_iter_mut().filter_map(smooth));
+}
+
+/// The greatest `simplify` of the pens' brushes.
+fn simplify_of(pens: &[Pen]) -> f32 {
+    pens.iter()
+        .map(|pen| pen.brush.simplify)
+        .fold(0.0, f32::max)
 }
 
 /// The pen of an object's silhouette, or else of the last visible lines that it draws.
 fn main_pen<'a>(object: &'a StyledObject) -> Option<&'a Pen> {
     let mut visible = object.lines.iter().filter(|style| !style.is_hidden);
-    let silhouette = visible.clone().find(|style| style.kind == LineKind::Silhouette);
+    let silhouette = visible
+        .clone()
+        .find(|style| style.kind == LineKind::Silhouette);
     silhouette.or(visible.next_back())?.pens.first()
 }
 
@@ -79,7 +138,11 @@ fn line_sets<'a, 'scene: 'a>(
         let posed = &object.surface.posed;
         let emphasis = || object.emphasis * scene.focus.emphasis_at(posed.centre());
         let tick = main_pen(object).and_then(|pen| Tick::new(posed, eye, pen, emphasis()));
-        let seed = object.object.name.bytes().fold(0, |seed, byte| random::mix(seed, byte.into()));
+        let seed = object
+            .object
+            .name
+            .bytes()
+            .fold(0, |seed, byte| random::mix(seed, byte.into()));
         for (style, lines) in object.lines.iter().zip(&mut remaining) {
             sets.push(LineSet {
                 paths: &lines.track.patterned_paths,
@@ -99,7 +162,10 @@ fn line_sets<'a, 'scene: 'a>(
 }
 
 fn thin_hatching(scene: &PreparedScene, eye: &Eye, density: &InkDensity, marks: &mut EyeMarks) {
-    let owners = scene.objects.iter().flat_map(|object| object.hatchings.iter().map(move |_| object));
+    let owners = scene
+        .objects
+        .iter()
+        .flat_map(|object| object.hatchings.iter().map(move |_| object));
     let mut jobs = Vec::new();
     for (object, (batches, pens)) in owners.zip(&mut marks.hatchings) {
         let thinner = HatchThinner {
@@ -107,7 +173,7 @@ fn thin_hatching(scene: &PreparedScene, eye: &Eye, density: &InkDensity, marks: 
             density,
             focus: &scene.focus,
             emphasis: object.emphasis,
-            simplify: pens.iter().map(|pen| pen.brush.simplify).fold(0.0, f32::max),
+            simplify: simplify_of(pens),
             line_width: main_pen(object).map_or(0.0, Pen::full_width),
         };
         if thinner.simplify > 0.0 || object.emphasis < 1.0 || !scene.focus.is_even() {

@@ -87,13 +87,25 @@ fn line_strokes(
         for pen in &style.pens {
             let count = lines.track.patterned_paths.len();
             for first in (0..count).step_by(PATHS_PER_BATCH) {
-                jobs.push((lines, object, style, pen, first..count.min(first + PATHS_PER_BATCH)));
+                jobs.push((
+                    lines,
+                    object,
+                    style,
+                    pen,
+                    first..count.min(first + PATHS_PER_BATCH),
+                ));
             }
         }
     }
     jobs.sort_by_key(|(.., pen, _)| pen.layer);
 
-    let draw = |(lines, object, style, pen, indices): (&TrackedLines, &StyledObject, &LineStyle, &Pen, Range<usize>)| {
+    let draw = |(lines, object, style, pen, indices): (
+        &TrackedLines,
+        &StyledObject,
+        &LineStyle,
+        &Pen,
+        Range<usize>,
+    )| {
         let owner = LineOwner {
             posed: &lines.posed,
             surface: &object.surface,
