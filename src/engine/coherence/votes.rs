@@ -126,12 +126,21 @@ impl<'old, 'a> Propagator<'old, 'a> {
 
     /// Whether any line, in any direction, is within the search radius of `screen`.
     pub fn has_line_near(&self, screen: Vec2) -> bool {
-        let radius = if self.observation.kind.is_static() {
+        let radius = if self.is_fixed_to_surface() {
             STATIC_SEARCH_RADIUS
         } else {
             MAX_SEARCH_RADIUS
         };
         self.grid.near(screen, radius).next().is_some()
+    }
+
+    /// Whether the lines lie exactly where their samples are carried to. The creases and borders of a mesh
+    /// that has been remeshed have moved by an unknown distance.
+    fn is_fixed_to_surface(&self) -> bool {
+        let meshes = [self.observation.mesh, &self.previous.mesh];
+        let has_new_faces =
+            meshes[0].id != meshes[1].id && meshes.iter().any(|mesh| mesh.is_remeshed);
+        self.observation.kind.is_static() && !has_new_faces
     }
 
     /// Projects a position on the mesh to the screen. Returns `None` if it is behind the eye.
@@ -157,7 +166,7 @@ impl<'old, 'a> Propagator<'old, 'a> {
             None
         };
 
-        let closest = if kind.is_static() {
+        let closest = if self.is_fixed_to_surface() {
             search.closest(STATIC_SEARCH_RADIUS)?
         } else if is_silhouette && self.coherence.accelerated {
             search.march(self.march_direction(sample, &moved, plane_normal.is_some()))?
@@ -243,7 +252,7 @@ fn move_with_surface(
     let is_other_mesh = mesh.id != previous.mesh.id;
     if is_other_mesh || Arc::ptr_eq(mesh, &previous.mesh) {
         return MovedSample {
-            position: sample.position,
+            position: sample.position + (previous.mesh.drift - mesh.drift).as_vec3(),
             to_previous_eye: to_eye,
         };
     }
