@@ -16,5 +16,6 @@ pub mod mesh;
 pub mod occlusion;
 pub mod pipeline;
 pub mod scene;
+pub mod shapes;
 pub mod simplify;
 pub mod stroke;

@@ -24,6 +24,12 @@ const GIF_COMMENT: &[u8] = b"\x21\xfe\x07inkloop";
 /// Every label but an MP4's lies within this many bytes of the start.
 const HEAD_BYTES: u64 = 1024;
 
+/// An OBJ file's first line is this and the checksum of the rest.
+pub const OBJ_LABEL: &str = "# inkloop content=";
+/// How the JSON of a glTF file starts. In a binary one, it starts at the offset.
+const GLTF_LABEL: &[u8] = br#"{"asset":{"generator":"inkloop","#;
+const GLB_JSON_OFFSET: usize = 20;
+
 /// The first line of every SVG.
 pub const XML_DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
 
@@ -33,6 +39,7 @@ pub enum OutputKind {
     Picture(PictureFormat),
     Gif,
     Mp4,
+    Model,
     Trace,
     Solution,
 }
@@ -62,6 +69,7 @@ impl OutputKind {
             Self::Picture(PictureFormat::Svg) => "an SVG",
             Self::Gif => "a GIF",
             Self::Mp4 => "an MP4",
+            Self::Model => "a model",
             Self::Trace => "a trace",
             Self::Solution => "a solution",
         }
@@ -80,6 +88,7 @@ impl OutputKind {
                 .get(GIF_FIRST_BLOCK_OFFSET..)
                 .is_some_and(|block| block.starts_with(GIF_COMMENT)),
             Self::Mp4 => ends_with(&mut file, MP4_END),
+            Self::Model => is_model(file, head)?,
             // These two are inkloop's own formats, so they need no label.
             Self::Trace => is_trace(&head),
             Self::Solution => head.starts_with(b"{\"inkloop_solution\":"),
@@ -104,6 +113,24 @@ impl OutputKind {
         };
         read_integrity() == Some(expected)
     }
+}
+
+/// Whether a file that starts with `head` is a model as inkloop wrote it.
+fn is_model(mut file: File, mut head: Vec<u8>) -> io::Result<bool> {
+    if !head.starts_with(OBJ_LABEL.as_bytes()) {
+        let is_labelled_at = |offset: usize| {
+            head.get(offset..)
+                .is_some_and(|json| json.starts_with(GLTF_LABEL))
+        };
+        return Ok(is_labelled_at(0) || is_labelled_at(GLB_JSON_OFFSET));
+    }
+    file.read_to_end(&mut head)?;
+    let line_length = head
+        .iter()
+        .position(|&byte| byte == b'\n')
+        .map_or(0, |end| end + 1);
+    let (label, rest) = head.split_at(line_length);
+    Ok(label == format!("{OBJ_LABEL}{:08x}\n", crc32fast::hash(rest)).as_bytes())
 }
 
 impl PictureFormat {

@@ -1,4 +1,4 @@
-//! Writes pictures, films, traces and offline solutions to files.
+//! Writes pictures, films, models, traces and offline solutions to files.
 //!
 //! Every output goes through [`OutputFile`], which writes atomically, and replaces only files that
 //! inkloop wrote and nobody has edited.
@@ -7,6 +7,7 @@ pub mod film;
 mod frame_pattern;
 mod gif;
 mod label;
+pub mod model;
 pub mod mp4;
 mod output_file;
 mod picture;

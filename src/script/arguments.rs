@@ -1,13 +1,17 @@
 //! Turns the arguments of a setter into the value of a setting: first [`expand`], and then [`to_value`].
 
+use std::sync::Arc;
+
 use rhai::{Array, Dynamic, EvalAltResult, FLOAT, FnPtr, NativeCallContext};
 
+use super::closure::ScriptClosure;
 use super::interpreter::{ENGINE, RhaiResult};
 use super::signals::SteppedValues;
+use super::source_map::SourceMap;
 use super::{errors, signals};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::{
-    LookNode, MAX_ENTRIES, Name, Number, Param, ParamKind, PointLists, Signal, Value,
+    LookNode, MAX_ENTRIES, Name, Number, Param, ParamKind, PointLists, Signal, SignalColor, Value,
 };
 
 /// The number of intervals at which a closure is sampled, for a profile and for an offset list.
@@ -126,6 +130,10 @@ pub fn to_value(
             }
             Ok(Value::Steps(steps.into(), position))
         }
+        [only] if let Some(shape) = only.clone().try_cast() => Ok(Value::Shape(shape)),
+        [only] if let Some(color) = only.clone().try_cast::<SignalColor>() => {
+            Ok(Value::ColorClosure(Arc::new(color)))
+        }
         [only] if let Ok(flag) = only.as_bool() => Ok(Value::Flag(flag)),
         [only] if let Some(name) = to_name(only) => Ok(Value::Text(name)),
         _ if matches!(param.kind, ParamKind::Offsets | ParamKind::Positions) => {
@@ -145,6 +153,21 @@ pub fn to_value(
             Ok(Value::Numbers(numbers.collect::<Result<_>>()?))
         }
     }
+}
+
+/// An argument of `call` as a number: a constant, a signal or a closure. `None` if it is none of these.
+pub fn to_number(
+    given: &Dynamic,
+    call: &NativeCallContext,
+    sources: &Arc<SourceMap>,
+) -> Result<Option<Number>> {
+    if let Some(pointer) = given.clone().try_cast::<FnPtr>()
+        && let Some(span) = sources.call_span(call)
+    {
+        let closure = ScriptClosure::new(pointer, call, &span, sources)?;
+        return Ok(Some(Number::Closure(Arc::new(closure))));
+    }
+    Ok(signals::to_signal(given).map(Number::Signal))
 }
 
 /// A string, or the name of a selection.

@@ -3,17 +3,15 @@
 use std::any::TypeId;
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
-use rhai::{Array, Dynamic, Engine, FnPtr, ImmutableString, NativeCallContext};
+use rhai::{Array, Dynamic, Engine, ImmutableString, NativeCallContext};
 
-use super::closure::ScriptClosure;
 use super::interpreter::RhaiResult;
 use super::output::{self, ScriptOutput};
-use super::{arguments, errors, presets, signals};
+use super::{arguments, errors, presets};
 use crate::assets::import;
 use crate::base::diagnostic::{Diagnostic, Result, Span};
-use crate::engine::look::{Group, LookNode, Name, Number, Setting, SettingKey, Value};
+use crate::engine::look::{Group, LookNode, Name, Setting, SettingKey, ShapeCode, Value};
 
 /// The most arguments that a setter takes. More must be given as one list.
 pub(super) const MAX_ARGUMENTS: usize = 8;
@@ -89,25 +87,16 @@ impl Invocation<'_> {
     }
 
     fn set(&mut self, key: SettingKey, given: &[Dynamic]) -> Result<()> {
-        let value = arguments::to_value(key.param(), given, &|item| self.number(item))?;
+        let to_number =
+            |item: &Dynamic| arguments::to_number(item, self.context, &self.output.sources);
+        let value = arguments::to_value(key.param(), given, &to_number)?;
         self.store(key, value)
     }
 
-    /// An argument as a number: a constant, a signal or a closure. `None` if it is none of these.
-    fn number(&self, given: &Dynamic) -> Result<Option<Number>> {
-        if let Some(pointer) = given.clone().try_cast::<FnPtr>()
-            && let Some(span) = &self.span
-        {
-            let closure = ScriptClosure::new(pointer, self.context, span, &self.output.sources)?;
-            return Ok(Some(Number::Closure(Arc::new(closure))));
-        }
-        Ok(signals::to_signal(given).map(Number::Signal))
-    }
-
     /// Adds an object. `param` is "shape" or "model", and `value` says which.
-    fn add(&mut self, name: &str, param: &str, value: &str) -> Result<LookNode> {
+    fn add(&mut self, name: &str, param: &str, value: Value) -> Result<LookNode> {
         let node = self.select(Group::Object, name)?;
-        self.store(node.key(param), Value::Text(value.into()))?;
+        self.store(node.key(param), value)?;
         self.store(node.key("present"), Value::Flag(true))?;
         Ok(node)
     }
@@ -238,21 +227,37 @@ pub fn register(engine: &mut Engine) {
 /// The functions that add and remove objects, and that change many settings at once.
 fn register_commands(engine: &mut Engine) {
     type Text = ImmutableString;
+    let text = |text: &str| Value::Text(text.into());
     engine
         .register_fn("all", || LookNode::defaults(Group::Object))
-        .register_fn("add", |call: NativeCallContext, shape: Text| {
-            invoke(&call, |it| it.add(&shape, "shape", &shape))
+        .register_fn("add", move |call: NativeCallContext, shape: Text| {
+            invoke(&call, |it| it.add(&shape, "shape", text(&shape)))
         })
-        .register_fn("add", |call: NativeCallContext, name: Text, shape: Text| {
-            invoke(&call, |it| it.add(&name, "shape", &shape))
+        .register_fn(
+            "add",
+            move |call: NativeCallContext, name: Text, shape: Text| {
+                invoke(&call, |it| it.add(&name, "shape", text(&shape)))
+            },
+        )
+        .register_fn(
+            "add",
+            |call: NativeCallContext, name: Text, shape: ShapeCode| {
+                invoke(&call, |it| it.add(&name, "shape", Value::Shape(shape)))
+            },
+        )
+        .register_fn("add", |call: NativeCallContext, shape: ShapeCode| {
+            invoke(&call, |it| it.add("shape", "shape", Value::Shape(shape)))
         })
-        .register_fn("load", |call: NativeCallContext, file: Text| {
+        .register_fn("load", move |call: NativeCallContext, file: Text| {
             let name = import::model_name(Path::new(&*file));
-            invoke(&call, |it| it.add(&name, "model", &file))
+            invoke(&call, |it| it.add(&name, "model", text(&file)))
         })
-        .register_fn("load", |call: NativeCallContext, name: Text, file: Text| {
-            invoke(&call, |it| it.add(&name, "model", &file))
-        })
+        .register_fn(
+            "load",
+            move |call: NativeCallContext, name: Text, file: Text| {
+                invoke(&call, |it| it.add(&name, "model", text(&file)))
+            },
+        )
         .register_fn("group", |call: NativeCallContext, name: Text| {
             invoke(&call, |it| it.group(&name))
         })

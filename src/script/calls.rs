@@ -24,7 +24,7 @@ pub const FUNCTION_HELP: &[FunctionHelp] = &[
     call(
         "add",
         "add(shape), add(name, shape)",
-        "Adds a generated shape to the scene and selects it, for example `add(\"ball\", \"sphere\")`.",
+        "Adds a shape to the scene and selects it: a built-in one, as in `add(\"moon\", \"sphere\")`, or one from code, as in `add(\"s\", ball(1).cut(box(1.5)))`.",
     ),
     call(
         "load",
@@ -50,6 +50,16 @@ pub const FUNCTION_HELP: &[FunctionHelp] = &[
         "steps",
         "steps(list), steps(list, x)",
         "Steps through the list, one value for each beat or each whole number of `x`, for example `steps([2, 8], bar)`. A setting that takes one value also steps through a plain list.",
+    ),
+    call(
+        "rgb",
+        "rgb(red, green, blue), rgb(red, green, blue, alpha)",
+        "A colour from numbers or signals, each from 0 to 1.",
+    ),
+    call(
+        "hsl",
+        "hsl(hue, saturation, lightness), hsl(hue, saturation, lightness, alpha)",
+        "A colour from numbers or signals, for example `hsl(40 * time, 0.6, 0.4)`. The hue is in degrees, and the others run from 0 to 1.",
     ),
     call(
         "band",

@@ -24,7 +24,7 @@ use super::source_map::SourceMap;
 use super::value_text::comparison_text;
 use super::{errors, limits};
 use crate::base::diagnostic::{Result, Span};
-use crate::engine::look::{LookNode, Signal};
+use crate::engine::look::{LookNode, ShapeCode, Signal, SignalColor};
 
 /// One version of all that scripts have declared.
 #[derive(Clone, Default)]
@@ -82,6 +82,8 @@ impl From<Dynamic> for ScriptValue {
             Self::Selection(node)
         } else if let Some(signal) = value.clone().try_cast() {
             Self::Signal(signal)
+        } else if value.is::<ShapeCode>() || value.is::<SignalColor>() {
+            Self::Text(output::shortened(&comparison_text(&value)))
         } else if value.is_unit() {
             Self::Nothing
         } else {

@@ -8,9 +8,19 @@ use super::interpreter::ENGINE;
 use super::output::shortened;
 use super::source_map::SourceMap;
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::engine::look::{Group, OPERATORS};
+use crate::engine::look::{Group, OPERATORS, SHAPE_CALLS};
 
 const SETTER_HINT: &str = "a setting is changed by calling it: write .width(4), not .width = 4";
+pub const POWER_HINT: &str = "for a power, write 2 ** 3 or pow(2, 3)";
+
+/// What messages call the type of `value`.
+pub fn type_in_words(value: &Dynamic) -> &str {
+    match ENGINE.map_type_name(value.type_name()) {
+        "i64" => "integer",
+        "f64" => "float",
+        name => name,
+    }
+}
 
 /// Wraps a diagnostic in a Rhai error, from which [`to_diagnostic`] gets it back whole.
 pub fn throw(diagnostic: Diagnostic, position: Position) -> Box<EvalAltResult> {
@@ -85,6 +95,14 @@ fn unknown_function(signature: &str, names: &[String]) -> Diagnostic {
     let (name, arguments) = signature.split_once(" (").unwrap_or((signature, ""));
     let arguments = arguments.trim_end_matches(')');
     let is_method = arguments.starts_with("setting");
+    if arguments.starts_with("shape") && Group::Object.index_of(name).is_some() {
+        return Diagnostic::error(format!(
+            "`{name}` is a setting of an object, and not of a shape"
+        ))
+        .hint(format!(
+            "write add(\"s\", ball(1)).{name}(...); a shape has `at`, `rotate` and `scale`"
+        ));
+    }
     let known = if is_method {
         known_methods()
     } else {
@@ -105,6 +123,12 @@ fn wrong_arguments(name: &str, arguments: &str, is_method: bool) -> Diagnostic {
         .replace("i64", "integer")
         .replace("f64", "float");
     let error = Diagnostic::error(format!("`{name}` does not take ({arguments})"));
+    if name == "^" {
+        return error.hint(POWER_HINT);
+    }
+    if arguments.contains("mouse") {
+        return error.hint("the signals are mouse.x and mouse.y");
+    }
     if is_method && arguments.matches(',').count() > MAX_ARGUMENTS {
         return error.hint(format!(
             "over {MAX_ARGUMENTS} values must go in one list: {name}([a, b, ...])"
@@ -129,6 +153,7 @@ fn known_functions(names: &[String]) -> Vec<String> {
     known.extend(Group::ALL.iter().map(|group| group.call().into()));
     known.extend(OPERATORS.iter().map(|operator| operator.name.into()));
     known.extend(Group::Page.params().iter().map(|param| param.name.into()));
+    known.extend(SHAPE_CALLS.iter().map(|call| call.name.into()));
     known.extend_from_slice(names);
     known.extend(ENGINE.collect_fn_metadata(
         None,

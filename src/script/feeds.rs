@@ -1,4 +1,4 @@
-//! The script functions that read live feeds: sound, MIDI and OSC.
+//! The script functions that read live feeds: sound, MIDI, OSC and the mouse.
 
 use std::ops::RangeInclusive;
 
@@ -8,6 +8,10 @@ use super::interpreter::RhaiResult;
 use super::signals::to_named_dynamic;
 use crate::engine::look::feeds::{self, MidiControl};
 use crate::engine::look::{Name, Signal};
+
+/// The value of the variable `mouse`, whose `x` and `y` are signals.
+#[derive(Clone)]
+pub struct MouseFeeds;
 
 fn feed(name: Name) -> Dynamic {
     to_named_dynamic(Signal::Feed(name), "")
@@ -52,6 +56,10 @@ fn osc(address: &str, argument: INT) -> RhaiResult<Dynamic> {
 }
 
 pub fn register(engine: &mut Engine) {
+    engine.register_type_with_name::<MouseFeeds>("mouse");
+    for (axis, name) in ["x", "y"].into_iter().zip(feeds::MOUSE) {
+        engine.register_get(axis, move |_: &mut MouseFeeds| feed(name.into()));
+    }
     let number = |number: INT| checked("a MIDI number", number, 0..=127);
     engine
         .register_fn("cc", move |which: INT| {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rhai::{Engine, EvalAltResult, FLOAT, INT, ImmutableString, OptimizationLevel};
 
-use super::{bindings, cues, feeds, imports, limits, output, signals, transition};
+use super::{bindings, colors, cues, feeds, imports, limits, output, shapes, signals, transition};
 
 pub type RhaiResult<T> = Result<T, Box<EvalAltResult>>;
 
@@ -78,6 +78,8 @@ fn build() -> Engine {
         .on_debug(|text, _, _| output::print(text));
     replace_unbounded_functions(&mut engine);
     signals::register(&mut engine);
+    shapes::register(&mut engine);
+    colors::register(&mut engine);
     feeds::register(&mut engine);
     cues::register(&mut engine);
     transition::register(&mut engine);

@@ -1,13 +1,14 @@
 //! The Rhai front end: a script goes in, and a layer of settings comes out.
 //!
 //! [`Environment::run`] runs a script on the one interpreter. The functions that it calls (`bindings`,
-//! `signals`, `feeds`, `cues`) write to a [`ScriptOutput`]. A setting holds either a signal, which is
+//! `signals`, `shapes`, `feeds`, `cues`) write to a [`ScriptOutput`]. A setting holds either a signal, which is
 //! a native expression, or a closure, which is the only Rhai code that runs in a frame.
 
 mod arguments;
 mod bindings;
 mod calls;
 mod closure;
+mod colors;
 mod cues;
 mod environment;
 mod errors;
@@ -20,6 +21,8 @@ mod limits;
 mod output;
 pub mod presets;
 mod relocating;
+mod scene_fields;
+mod shapes;
 mod signals;
 mod source_map;
 mod transition;
@@ -30,6 +33,7 @@ pub use environment::{Environment, ScriptValue};
 pub use limits::allow_for_slow_machines;
 pub use output::ScriptOutput;
 pub use relocating::Relocated;
+pub use scene_fields::evaluate_field;
 pub use transition::TransitionRequest;
 
 /// The largest script or scene file.

@@ -32,6 +32,8 @@ pub struct ScriptOutput {
     /// Whether `blank()` has hidden any sketches.
     pub has_hidden_sketches: bool,
     pub printed: Vec<String>,
+    /// What the script did that is allowed, but probably a mistake.
+    pub warnings: Vec<Diagnostic>,
     pub transition: TransitionRequest,
     /// A warning for each cue that a saved console plays, but nothing defines.
     pub missed_cues: BTreeMap<Name, Diagnostic>,

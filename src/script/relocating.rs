@@ -73,7 +73,7 @@ fn is_relative_file(tokens: &[Token], index: usize) -> bool {
     let is_import = near(-1) == "import";
     let is_only_argument = matches!(
         near(-2),
-        "load" | "model" | "mesh" | "warp" | "sound" | "file"
+        "load" | "model" | "mesh" | "warp" | "sound" | "file" | "svg" | "font"
     );
     let is_after_object_name = near(-4) == "load" && near(-1) == ",";
     let is_asset = near(1) == ")" && (is_only_argument || is_after_object_name);

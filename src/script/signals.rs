@@ -4,16 +4,16 @@ use std::any::TypeId;
 
 use rhai::{Array, Dynamic, Engine, EvalContext, FLOAT, INT, NativeCallContext};
 
-use super::errors;
 use super::interpreter::RhaiResult;
 use super::limits::{at_closure_moment, is_in_closure};
+use super::{errors, feeds, output};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::{
     KeyframedNumber, MAX_STEPS, Moment, OPERATORS, Operator, Signal, VARIABLES, stepped,
 };
 
 /// Operators whose versions in Rhai keep integers whole, and so stay in use for plain numbers.
-const KEPT_FOR_NUMBERS: &[&str] = &["+", "-", "*", "%", "**", "abs", "min", "max"];
+const KEPT_FOR_NUMBERS: &[&str] = &["+", "-", "*", "%", "**", "abs", "min", "max", "sign"];
 
 /// Operators whose results are integers, so that `list[floor(beat) % 2]` works.
 const GIVE_INTEGERS: &[&str] = &["floor", "ceil", "round"];
@@ -138,7 +138,7 @@ pub fn register(engine: &mut Engine) {
     register_keys_and_steps(engine);
     register_integer_arithmetic(engine);
     #[expect(deprecated, reason = "Rhai marks its internal API so")]
-    engine.on_var(|name, _, context| Ok(read_variable(name, &context)));
+    engine.on_var(|name, _, context| read_variable(name, &context));
 }
 
 fn register_operators(engine: &mut Engine) {
@@ -189,9 +189,12 @@ fn register_keys_and_steps(engine: &mut Engine) {
     });
 }
 
-/// Makes `1 / 2` and `2 ** -1` give 0.5.
+/// Makes `1 / 2` and `2 ** -1` give 0.5, and `2 ^ 3` a warning.
 fn register_integer_arithmetic(engine: &mut Engine) {
-    engine.register_fn("/", divide).register_fn("**", power);
+    engine
+        .register_fn("/", divide)
+        .register_fn("**", power)
+        .register_fn("^", exclusive_or);
     engine.register_raw_fn("/=", [TypeId::of::<INT>(); 2], |_, arguments| {
         *arguments[0] = divide(arguments[0].as_int()?, arguments[1].as_int()?)?;
         Ok(())
@@ -263,6 +266,11 @@ fn compare(
         [0, 1].map(|i| to_signal(arguments[i]).map_or(f64::NAN, |signal| signal.at(moment)))
     };
     let Some([a, b]) = at_closure_moment(values) else {
+        let is_formula =
+            |it: &&mut Dynamic| to_signal(it).is_some_and(|signal| signal.coordinates() != 0);
+        if arguments.iter().any(is_formula) {
+            return Err("a formula varies over its shape, so it cannot be compared; use `step`, `smoothstep`, `min` or `max`".into());
+        }
         let error = Diagnostic::error("a signal changes with time, so it cannot be compared here");
         return Err(errors::throw(
             error.hint("compare it inside a closure: || if time > 2 { 8 } else { 4 }"),
@@ -282,6 +290,22 @@ fn divide(a: INT, b: INT) -> RhaiResult<Dynamic> {
     }
 }
 
+/// Rhai's `^`, which most people who type it take for a power.
+fn exclusive_or(call: NativeCallContext, a: INT, b: INT) -> INT {
+    const MAX_WARNINGS: usize = 10;
+    // In a frame no script is running, and there is nobody to warn.
+    _ = output::with_current(|output| {
+        let warning =
+            Diagnostic::warning("`^` is exclusive or, so 2 ^ 3 is 1").hint(errors::POWER_HINT);
+        let warning = warning.or_at(output.sources.call_span(&call).as_ref());
+        if output.warnings.len() < MAX_WARNINGS && !output.warnings.contains(&warning) {
+            output.warnings.push(warning);
+        }
+        Ok(())
+    });
+    a ^ b
+}
+
 /// Raises an integer to a power. The result stays an integer if it can.
 fn power(base: INT, exponent: INT) -> Dynamic {
     if let Ok(exponent) = u32::try_from(exponent)
@@ -294,19 +318,28 @@ fn power(base: INT, exponent: INT) -> Dynamic {
 
 /// Resolves the built-in variables such as `time`, and inside a closure turns a variable's signal into
 /// this frame's value. `None` leaves the variable to Rhai.
-fn read_variable(name: &str, context: &EvalContext) -> Option<Dynamic> {
+fn read_variable(name: &str, context: &EvalContext) -> RhaiResult<Option<Dynamic>> {
     let signal = match context.scope().get(name) {
-        Some(held) if is_in_closure() => held.read_lock::<Signal>()?.clone(),
-        Some(_) => return None,
+        Some(held) if is_in_closure() => held.read_lock::<Signal>().map(|it| it.clone()),
+        Some(_) => None,
+        None if name == "mouse" => return Ok(Some(Dynamic::from(feeds::MouseFeeds))),
         None => VARIABLES
             .iter()
-            .find(|variable| variable.name == name)?
-            .signal(),
+            .find(|variable| variable.name == name)
+            .map(|it| it.signal()),
     };
+    let Some(signal) = signal else {
+        return Ok(None);
+    };
+    if signal.coordinates() != 0 && is_in_closure() {
+        return Err(format!(
+            "`{name}` varies over a shape, so it has no value in a closure; write the formula without `||`, or define `{name}` with `let`"
+        ).into());
+    }
     let is_integer = matches!(signal, Signal::BuiltIn("index" | "copies", _));
     let value = to_named_dynamic(signal, name);
-    match value.as_float() {
+    Ok(match value.as_float() {
         Ok(whole) if is_integer => Some((whole as INT).into()),
         _ => Some(value),
-    }
+    })
 }

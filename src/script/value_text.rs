@@ -3,7 +3,7 @@
 use rhai::{Array, Dynamic, FnPtr, Map};
 
 use super::signals::SteppedValues;
-use crate::engine::look::{LookNode, Signal};
+use crate::engine::look::{Closure, LookNode, ShapeCode, Signal, SignalColor};
 
 /// The most parts of one value that are spelt out. Closures can capture each other in a ring.
 const MAX_PARTS: usize = 200_000;
@@ -33,6 +33,10 @@ fn spell_out_within(value: &Dynamic, depth_left: usize, parts_left: &mut usize) 
     } else if let Some(steps) = value.read_lock::<SteppedValues>() {
         let items = list(&mut steps.items.iter());
         format!("steps([{items}], {})", steps.position)
+    } else if let Some(shape) = value.read_lock::<ShapeCode>() {
+        shape.to_string()
+    } else if let Some(color) = value.read_lock::<SignalColor>() {
+        color.text()
     } else if let Some(node) = value.read_lock::<LookNode>() {
         node.to_string()
     } else if let Some(pointer) = value.read_lock::<FnPtr>() {

@@ -7,7 +7,7 @@ use super::asset_store::AssetStore;
 use super::console::ConsoleState;
 use super::file_layers::FileLayers;
 use super::sketching::{layers as sketch_layers, placement};
-use super::{Errors, cue_keys};
+use super::{Errors, blank_page, cue_keys};
 use crate::assets::files::FileSystem;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::display::ScreenShape;
@@ -65,6 +65,7 @@ impl ShowBuilder<'_> {
             .assemble(look, models, console, &mut warnings)
             .map_err(|error| vec![error])?;
         warnings.extend(check_screen(&show).map_err(|error| vec![error])?);
+        warnings.extend(blank_page::warning(&show));
         Ok(BuiltShow {
             show: Arc::new(show),
             unknown_names,
@@ -304,6 +305,7 @@ pub fn try_closures<'a>(
                 }
             }
             Value::ColorClosure(closure) => _ = closure.color(moment),
+            Value::Shape(shape) => _ = shape.at(moment),
             _ => {}
         }
     }

@@ -11,7 +11,7 @@ use super::file_layers::FileLayers;
 use super::sketching::SketchBuffer;
 use super::{Errors, builder};
 use crate::assets::files::FileSystem;
-use crate::base::diagnostic::{SourceText, Span};
+use crate::base::diagnostic::{Diagnostic, SourceText, Span};
 use crate::engine::look::{
     Clock, Feeds, Look, LookNode, Moment, Setting, SettingKey, SettingsLayer, Signal,
     SignalContext, SignalMemory,
@@ -46,6 +46,7 @@ pub struct Evaluation {
     /// Whether the input changed nothing, and so needs no build and no step of undo.
     pub is_query: bool,
     pub printed: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
     /// The value to show to the user.
     pub value: ScriptValue,
     pub transition: TransitionRequest,
@@ -104,6 +105,7 @@ impl ConsoleState {
             console,
             is_query,
             printed: output.printed,
+            warnings: output.warnings,
             value,
             transition: output.transition,
         })

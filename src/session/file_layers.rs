@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::blank_page;
 use super::calibration::CalibrationFile;
 use super::inputs::{Inputs, is_script};
 use crate::assets::files::{FileSystem, parse_source};
@@ -11,7 +12,7 @@ use crate::assets::import;
 use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::engine::look::{Group, LookNode, Setting, SettingKey, SettingsLayer, Value};
 use crate::engine::scene::file as scene_file;
-use crate::script::{Environment, MAX_SOURCE_BYTES, ScriptOutput, TransitionRequest, lexer};
+use crate::script::{self, Environment, MAX_SOURCE_BYTES, ScriptOutput, TransitionRequest, lexer};
 
 const DEMO_SCENE: &str = include_str!("../../scenes/demo.ron");
 const DEMO_SCRIPT: &str = include_str!("../../scripts/demo.rhai");
@@ -59,19 +60,24 @@ impl FileLayers {
             CalibrationFile::beside(inputs, &**file_system).load(&**file_system, tried)?;
         layers.insert(layers.len() - saved_console_count, calibration);
 
-        // A script that has nothing to draw is tried out on the demo.
+        // A script that has a style but nothing to draw is tried out on the demo.
         let has_objects = layers
             .iter()
             .flat_map(SettingsLayer::defined)
             .any(|node| node.group == Group::Object);
         let has_only_scripts = inputs.files.iter().all(|path| is_script(path));
-        let uses_demo = scripts.wants_demo || (!has_objects && has_only_scripts);
+        let is_empty_start = has_only_scripts && !inputs.files.is_empty() && !runner.has_run_code;
+        let uses_demo = scripts.wants_demo || (!has_objects && has_only_scripts && !is_empty_start);
+        if is_empty_start && inputs.code.is_empty() {
+            scripts.printed.push(blank_page::EMPTY_SCRIPT_HINT.into());
+        }
         if uses_demo {
             layers.insert(0, demo_layer()?);
         }
 
         let mut warnings: Vec<_> = scenes.missed_cues.into_values().collect();
         warnings.extend(scripts.missed_cues.into_values());
+        warnings.extend(scenes.warnings.into_iter().chain(scripts.warnings));
         let files = Self {
             layers,
             saved_console_count,
@@ -113,6 +119,8 @@ impl FileLayers {
 #[derive(Default)]
 struct FileRunner {
     environment: Environment,
+    /// Whether any script had more than comments.
+    has_run_code: bool,
 }
 
 impl FileRunner {
@@ -140,7 +148,17 @@ impl FileRunner {
         let folder = base_folder(path);
         let (source, scene) =
             parse_source(&*output.file_system(), path, MAX_SOURCE_BYTES, |source| {
-                Ok((source.clone(), scene_file::parse(source, folder)?))
+                let mut scene = scene_file::parse(source, folder)?;
+                for field in std::mem::take(&mut scene.code_fields) {
+                    let value =
+                        script::evaluate_field(field.key.param(), &field.code, &field.span)?;
+                    let stored =
+                        scene
+                            .layer
+                            .set(field.key, value, Some(field.span.clone()), folder);
+                    stored.map_err(|error| error.at(&field.span))?;
+                }
+                Ok((source.clone(), scene))
             })?;
         output.layer.append(scene.layer);
         for script in &scene.scripts {
@@ -167,6 +185,7 @@ impl FileRunner {
         folder: &Path,
         output: &mut ScriptOutput,
     ) -> Result<()> {
+        self.has_run_code |= lexer::code_tokens(&source.text).next().is_some();
         let no_base = Environment::default();
         for bytes in lexer::parts(&source.text) {
             let part = Span::new(source, bytes);

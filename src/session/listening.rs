@@ -146,6 +146,7 @@ fn sources_read(look: &Look) -> BTreeSet<FeedSource> {
                     }
                 }
                 Value::ColorClosure(closure) => _ = closure.color(moment),
+                Value::Shape(shape) => _ = shape.at(moment),
                 _ => continue,
             }
             // A closure may read a feed only in a branch that is taken later.

@@ -13,6 +13,7 @@
 //! | `ScriptSaver` | What `:save` has written |
 
 mod asset_store;
+mod blank_page;
 mod builder;
 mod calibration;
 mod checkpoints;
@@ -200,24 +201,30 @@ impl Session {
     /// Loads the files and runs the `-e` code, stopping at the first that fails.
     pub fn start(&mut self) -> Result<ChangeReport, Errors> {
         let mut lines = self.reload(0.0)?.lines;
-        let printed = self.run_start_up_code();
+        let of_code = self.run_start_up_code();
         self.document.end_start_up();
-        lines.extend(printed?);
+        let mut of_code = of_code?;
+        lines.append(&mut of_code.lines);
         lines.extend(self.sketch_store.recovery_offer());
-        let warnings = self.document.warnings().to_vec();
+        let warnings = [self.document.warnings(), &of_code.warnings].concat();
         Ok(ChangeReport { lines, warnings })
     }
 
-    /// Runs the `-e` arguments, and returns what they printed.
-    fn run_start_up_code(&mut self) -> Result<Vec<String>, Errors> {
-        let mut printed = Vec::new();
+    /// Runs the `-e` arguments. Returns what they printed, and the warnings about their code.
+    fn run_start_up_code(&mut self) -> Result<ChangeReport, Errors> {
+        let mut all = ChangeReport::default();
         for (index, code) in self.inputs.code.clone().into_iter().enumerate() {
             let source = self.console_input(Inputs::code_name(index), code);
             self.saver.mark_saved(&source);
-            let (report, _) = self.run_input(source, 0.0)?;
-            printed.extend(report.lines);
+            let (mut report, _) = self.run_input(source, 0.0)?;
+            // A warning about the show may no longer hold after the next argument.
+            report
+                .warnings
+                .retain(|warning| !self.document.warnings().contains(warning));
+            all.lines.append(&mut report.lines);
+            all.warnings.append(&mut report.warnings);
         }
-        Ok(printed)
+        Ok(all)
     }
 
     /// Whether `error` points into one of the `-e` arguments.
@@ -269,7 +276,7 @@ impl Session {
     }
 
     /// Whether `path` is, under any name, a watched file.
-    fn is_watched(&self, path: &Path) -> bool {
+    pub fn is_watched(&self, path: &Path) -> bool {
         let Ok(path) = path.canonicalize() else {
             return false;
         };
@@ -305,11 +312,10 @@ impl Session {
         now: f64,
     ) -> Result<(ChangeReport, ScriptValue), Errors> {
         let evaluation = self.document.evaluate(source, now)?;
-        let warnings = if evaluation.is_query {
-            Vec::new()
-        } else {
-            self.document.push_step(evaluation.console)?
-        };
+        let mut warnings = evaluation.warnings;
+        if !evaluation.is_query {
+            warnings.extend(self.document.push_step(evaluation.console)?);
+        }
         self.transition = evaluation.transition;
         let lines = evaluation.printed;
         Ok((ChangeReport { lines, warnings }, evaluation.value))

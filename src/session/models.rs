@@ -1,4 +1,4 @@
-//! Loads the model of an object: from a file, or as a generated shape.
+//! Loads the model of an object: from a file, as a built-in shape, or from code.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -9,20 +9,27 @@ use glam::DVec3;
 use super::asset_store::with_relative_name;
 use crate::assets::cache::FileStamps;
 use crate::assets::files::FileSystem;
-use crate::assets::import::{self, ImportContext};
+use crate::assets::import::{self, ImportContext, outlines};
 use crate::base::diagnostic::{Diagnostic, Result, Span};
 use crate::base::progress::{LoadProgress, ProgressListener};
-use crate::engine::look::{self, Group, Look, LookNode, Moment, Name, PatchStyle, PointLists};
+use crate::engine::look::{
+    self, Group, Look, LookNode, Moment, Name, ObjectShape, PatchStyle, PointLists, Shape, Value,
+};
 use crate::engine::mesh::{MeshOptions, shapes};
 use crate::engine::scene::asset::{MeshAsset, ModelAsset};
-use crate::engine::scene::{Model, ModelMeshOptions};
+use crate::engine::scene::{Model, ModelMeshOptions, ShapeAtRest};
+use crate::engine::shapes::{ShapeAsset, ShapeAssetKey, ShapeAssets, surveys};
 
 /// Where a model's geometry comes from.
 #[derive(Clone, PartialEq)]
 enum ModelOrigin {
     Shape(Name),
-    Gear { teeth: usize },
+    Gear {
+        teeth: usize,
+    },
     File(PathBuf),
+    /// The name of the object, and its shape at time 0 and later.
+    Code(Name, Vec<Shape>),
 }
 
 /// All the settings that decide a model. Objects with equal keys share one.
@@ -30,6 +37,8 @@ enum ModelOrigin {
 pub struct ModelKey {
     origin: ModelOrigin,
     options: ModelMeshOptions,
+    /// What its shape and its places take from fonts and files.
+    shape_assets: BTreeSet<ShapeAssetKey>,
 }
 
 /// A model, with the warnings of its import.
@@ -48,8 +57,13 @@ pub struct ModelSpans<'a> {
 impl<'a> ModelSpans<'a> {
     pub fn of(object: &Name, look: &'a Look) -> Self {
         let node = LookNode::named(Group::Object, object);
+        let mut sources = ["model", "shape"]
+            .into_iter()
+            .map(|param| look.setting(&node.key(param)));
         Self {
-            model: look.setting(&node.key("model")).span.as_ref(),
+            model: sources
+                .find(|it| !it.value.is_off())
+                .and_then(|it| it.span.as_ref()),
             subdivide: look.setting(&node.key("subdivide")).span.as_ref(),
         }
     }
@@ -63,12 +77,24 @@ impl ModelKey {
             return None;
         }
         let usual = mesh_options(&settings);
-        let origin = match (settings.model, settings.shape) {
-            (Some(file), _) => ModelOrigin::File(file),
-            (None, Some(shape)) if &*shape == "gear" => ModelOrigin::Gear {
-                teeth: settings.teeth.round() as usize,
-            },
-            (None, shape) => ModelOrigin::Shape(shape?),
+        let mut shape_assets = BTreeSet::new();
+        if let Some(places) = &settings.places {
+            ShapeAssetKey::collect(places, None, &mut shape_assets);
+        }
+        let shape_setting = look.setting(&LookNode::named(Group::Object, object).key("shape"));
+        let origin = match (settings.model, settings.shape, &shape_setting.value) {
+            (Some(file), ..) => ModelOrigin::File(file),
+            (None, Some(ObjectShape::BuiltIn(shape)), _) if &*shape == "gear" => {
+                ModelOrigin::Gear {
+                    teeth: settings.teeth.round() as usize,
+                }
+            }
+            (None, Some(ObjectShape::BuiltIn(shape)), _) => ModelOrigin::Shape(shape),
+            (None, Some(ObjectShape::FromCode(shape)), Value::Shape(code)) => {
+                ShapeAssetKey::collect(&shape, None, &mut shape_assets);
+                ModelOrigin::Code(object.clone(), surveys(code, start))
+            }
+            _ => return None,
         };
         let of_parts = look
             .selected_parts(object)
@@ -81,6 +107,7 @@ impl ModelKey {
             .collect();
         Some(Self {
             origin,
+            shape_assets,
             options: ModelMeshOptions {
                 by_part: of_parts,
                 default: usual,
@@ -121,8 +148,14 @@ impl ModelKey {
         warnings.extend(model.warnings.drain(..).map(in_file));
         let is_empty = model.parts.iter().all(|part| part.mesh.is_empty());
         if is_empty && self.options.removed_patches.is_empty() {
-            let message = "no face of the model has any area, so nothing is drawn";
-            warnings.push(Diagnostic::warning(message).in_file(self.name()));
+            warnings.push(match self.origin {
+                ModelOrigin::Code(..) => {
+                    Diagnostic::warning("this shape is empty, so nothing is drawn")
+                        .or_at(spans.model)
+                }
+                _ => Diagnostic::warning("no face of the model has any area, so nothing is drawn")
+                    .in_file(self.name()),
+            });
         }
         Ok(LoadedModel {
             model: model.into(),
@@ -133,7 +166,7 @@ impl ModelKey {
     /// What messages call the model.
     fn name(&self) -> &Path {
         match &self.origin {
-            ModelOrigin::Shape(name) => Path::new(&**name),
+            ModelOrigin::Shape(name) | ModelOrigin::Code(name, _) => Path::new(&**name),
             ModelOrigin::Gear { .. } => Path::new("gear"),
             ModelOrigin::File(path) => path,
         }
@@ -152,7 +185,23 @@ impl ModelKey {
             };
             ModelAsset::from_static_parts(vec![(Name::default(), mesh)])
         };
+        let mut shape_assets = ShapeAssets::new();
+        for key in &self.shape_assets {
+            let asset = load_shape_asset(key, files, reading)
+                .map_err(|error| error.attributed_to(spans.model))?;
+            shape_assets.insert(key.clone(), asset);
+        }
+        let shape_assets = Arc::new(shape_assets);
         let asset = match &self.origin {
+            ModelOrigin::Code(_, surveys) => {
+                reading.progress.start_build_step("building its shape", 1.0);
+                let shape = ShapeAtRest::new(surveys, shape_assets.clone(), &self.options.default);
+                let model = Model::of_shape(shape.map_err(|error| error.or_at(spans.model))?);
+                return Ok(Model {
+                    shape_assets,
+                    ..model
+                });
+            }
             ModelOrigin::Shape(name) => generated(shapes::generate(name).unwrap_or_default()),
             ModelOrigin::Gear { teeth } => generated(shapes::gear(*teeth)),
             ModelOrigin::File(path) => {
@@ -161,11 +210,36 @@ impl ModelKey {
                 })?
             }
         };
-        Model::new(asset, &self.options, &reading.progress).map_err(|error| {
+        let model = Model::new(asset, &self.options, &reading.progress).map_err(|error| {
             let span = spans.subdivide.or(spans.model);
             error.in_file(self.name()).attributed_to(span)
+        })?;
+        Ok(Model {
+            shape_assets,
+            ..model
         })
     }
+}
+
+fn load_shape_asset(
+    key: &ShapeAssetKey,
+    files: &dyn FileSystem,
+    reading: &mut ImportContext,
+) -> Result<ShapeAsset> {
+    let mut asset = ShapeAsset::default();
+    match key {
+        ShapeAssetKey::Text { text, font } => {
+            let font = font.as_ref().map(|path| files.resolve(path));
+            asset.regions = outlines::of_text(text, font.as_deref(), reading)?;
+        }
+        ShapeAssetKey::Svg(path) => {
+            asset.regions = outlines::of_svg(&files.resolve(path), reading)?
+        }
+        ShapeAssetKey::Model(path) => {
+            asset.geometry = import::read(&files.resolve(path), reading)?.merged_geometry()
+        }
+    }
+    Ok(asset)
 }
 
 fn mesh_options(settings: &look::Object) -> MeshOptions {

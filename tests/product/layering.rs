@@ -27,6 +27,7 @@ const INNER_ORDERS: [(&str, &[&str]); 2] = [
             "camera",
             "look",
             "audio",
+            "shapes",
             "scene",
             "occlusion",
             "lighting",

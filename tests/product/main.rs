@@ -22,6 +22,7 @@ mod pictures;
 mod rig;
 mod screens;
 mod seeing;
+mod shapes;
 mod sizes;
 mod sketching;
 mod stage;

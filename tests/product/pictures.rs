@@ -38,7 +38,9 @@ fn the_demo_scenes_look_like_their_references() {
     let [demo, cactus, gears, tin, snowman, eye] =
         ["demo", "cactus", "gears", "tin", "snowman", "eye"]
             .map(|name| root.join(format!("scenes/{name}.ron")));
-    let cases: [(&str, &[&str]); 10] = [
+    let harbour = root.join("scenes/harbour.rhai");
+    let cases: [(&str, &[&str]); 11] = [
+        ("harbour", &[harbour.to_str().unwrap()]),
         ("tin", &[tin.to_str().unwrap()]),
         ("snowman", &[snowman.to_str().unwrap()]),
         ("eye", &[eye.to_str().unwrap()]),

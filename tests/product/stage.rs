@@ -108,7 +108,7 @@ fn no_cue_takes_the_blackout_key() {
 #[test]
 fn the_tutorial_ends_after_its_last_step() {
     let rig = rig_with("", &[]);
-    rig.send(":tutorial 11");
+    rig.send(":tutorial 12");
     let after = rig.send(":tutorial");
     assert!(
         after.contains("the last step") && !after.contains("remove()"),

@@ -7,6 +7,7 @@ mod check;
 mod completions;
 mod doctor;
 mod experiments;
+mod export;
 mod finish;
 mod man;
 mod new;
@@ -116,6 +117,8 @@ enum CliCommand {
     Render(render::RenderArgs),
     /// Loads and validates the files, and lists their objects and animations
     Check(check::CheckArgs),
+    /// Writes the objects as they are at one moment, as a glTF or an OBJ model
+    Export(export::ExportArgs),
     /// Evaluates code in the running instance, and prints the result
     Send(send::SendArgs),
     /// Writes a starter scene, script and shader hooks
@@ -305,6 +308,7 @@ impl CliCommand {
         match self {
             Self::Render(command) => command.run(),
             Self::Check(command) => command.run(),
+            Self::Export(command) => command.run(),
             Self::Send(command) => command.run(),
             Self::New(command) => command.run(),
             Self::Bench(command) => command.run(),

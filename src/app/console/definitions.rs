@@ -1,7 +1,7 @@
 //! A Rhai definitions file, from which an editor's language server completes and explains the
 //! calls.
 
-use crate::engine::look::{Group, OPERATORS, Param, ParamKind, VARIABLES};
+use crate::engine::look::{Group, OPERATORS, Param, ParamKind, SHAPE_CALLS, VARIABLES};
 use crate::script::FUNCTION_HELP;
 
 /// The definition of one function. An argument with no type gets `?`.
@@ -97,6 +97,12 @@ pub fn text() -> String {
             operator.arguments,
             "?",
         ));
+    }
+    for call in SHAPE_CALLS {
+        let names: Vec<&str> = call.arguments.iter().map(|&(name, _)| name).collect();
+        for count in (0..=names.len()).filter(|&count| call.takes(count)) {
+            parts.push(function(call.help, call.name, &names[..count], "Shape"));
+        }
     }
     for variable in VARIABLES.iter() {
         parts.push(format!(

@@ -2,7 +2,7 @@
 
 use super::commands::COMMANDS;
 use super::help;
-use crate::engine::look::{Group, Look, LookNode, ParamKind, SettingKey};
+use crate::engine::look::{Group, Look, LookNode, ParamKind, SHAPE_CALLS, SettingKey, ShapeCall};
 use crate::engine::mesh::shapes;
 use crate::script::lexer::{Token, TokenKind};
 use crate::script::{FUNCTION_HELP, FunctionHelp, lexer, presets};
@@ -144,14 +144,39 @@ fn globals(look: &Look, names: &[String]) -> Vec<Candidate> {
         .chain(calls)
         .chain(settings_of(&LookNode::defaults(Group::Page), look))
         .chain(signals)
+        .chain(shape_calls(|_| true))
         .chain(own)
         .collect()
+}
+
+/// One candidate for each name among the shape calls that are `wanted`.
+fn shape_calls(wanted: impl Fn(&ShapeCall) -> bool) -> Vec<Candidate> {
+    let mut calls: Vec<&ShapeCall> = SHAPE_CALLS.iter().filter(|call| wanted(call)).collect();
+    calls.dedup_by_key(|call| call.name);
+    calls
+        .iter()
+        .map(|call| candidate(call.name, "(", call.help))
+        .collect()
+}
+
+/// The index of the name of the call that a chain of calls starts with.
+fn first_call(mut chain: &[Token]) -> Option<usize> {
+    loop {
+        let (_, inside) = chain.split_last().filter(|(last, _)| last.text == ")")?;
+        let at = enclosing_call(inside)?;
+        if at == 0 || chain[at - 1].text != "." {
+            return Some(at);
+        }
+        chain = &chain[..at - 1];
+    }
 }
 
 /// What may follow `chain` and a dot.
 fn methods(chain: &[Token], look: &Look) -> Vec<Candidate> {
     let Some(node) = selection(chain) else {
-        return Vec::new();
+        let is_shape = first_call(chain)
+            .is_some_and(|at| SHAPE_CALLS.iter().any(|call| call.name == chain[at].text));
+        return shape_calls(|call| is_shape && call.is_method());
     };
     let applies = |call: &&FunctionHelp| {
         call.is_method && (call.name != "remove" || node.group.index_of("present").is_some())
@@ -190,7 +215,10 @@ fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
             .map(ToString::to_string)
             .collect(),
         Some(
-            ParamKind::Choice(words) | ParamKind::ChoiceOrOff(words) | ParamKind::Picture(words),
+            ParamKind::Choice(words)
+            | ParamKind::ChoiceOrOff(words)
+            | ParamKind::Shape(words)
+            | ParamKind::Picture(words),
         ) => words.iter().map(|&word| word.into()).collect(),
         Some(ParamKind::Color(_) | ParamKind::ColorOrOff | ParamKind::Ramp) => {
             let mut names: Vec<String> = csscolorparser::NAMED_COLORS
@@ -245,32 +273,26 @@ fn key_at(tokens: &[Token], at: usize) -> Option<SettingKey> {
 }
 
 /// The node that a chain of calls, ending with these tokens, started from.
-fn selection(mut chain: &[Token]) -> Option<LookNode> {
-    loop {
-        let (_, inside) = chain.split_last().filter(|(last, _)| last.text == ")")?;
-        let at = enclosing_call(inside)?;
-        if at > 0 && chain[at - 1].text == "." {
-            chain = &chain[..at - 1];
-            continue;
-        }
-        let group = match chain[at].text {
-            "all" | "add" | "load" | "group" => Group::Object,
-            "shot" => Group::Camera,
-            "paper" => Group::Sheet,
-            call => Group::called(call)?,
-        };
-        if inside.get(at + 2).is_some_and(|first| first.text == "[") {
-            let texts = inside[at..].iter().filter(|it| it.kind == TokenKind::Text);
-            let members = texts.map(|it| it.text.trim_matches('"').into());
-            let list = LookNode::list(group, members.collect());
-            return Some(list.unwrap_or(LookNode::defaults(group)));
-        }
-        let name = inside
-            .get(at + 2)
-            .filter(|first| first.kind == TokenKind::Text)
-            .map(|first| first.text.trim_matches('"').into());
-        return Some(LookNode { group, name });
+fn selection(chain: &[Token]) -> Option<LookNode> {
+    let at = first_call(chain)?;
+    let group = match chain[at].text {
+        "all" | "add" | "load" | "group" => Group::Object,
+        "shot" => Group::Camera,
+        "paper" => Group::Sheet,
+        call => Group::called(call)?,
+    };
+    if chain.get(at + 2).is_some_and(|first| first.text == "[") {
+        let list = chain[at..].iter().take_while(|it| it.text != "]");
+        let texts = list.filter(|it| it.kind == TokenKind::Text);
+        let members = texts.map(|it| it.text.trim_matches('"').into());
+        let list = LookNode::list(group, members.collect());
+        return Some(list.unwrap_or(LookNode::defaults(group)));
     }
+    let name = chain
+        .get(at + 2)
+        .filter(|first| first.kind == TokenKind::Text)
+        .map(|first| first.text.trim_matches('"').into());
+    Some(LookNode { group, name })
 }
 
 #[cfg(test)]

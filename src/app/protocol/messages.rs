@@ -72,6 +72,8 @@ pub enum RenderMessage {
     Orbit(Vec2),
     /// A drag that pans the camera, in window heights.
     Pan(Vec2),
+    /// The pointer has moved here, in window heights from the top left.
+    Hover(Vec2),
     /// Notches of the wheel, towards the scene.
     Zoom(f32),
     /// The worker has handled a sketched stroke, and has sent the show that contains it.

@@ -15,6 +15,7 @@ mod images;
 mod mtl;
 mod names;
 mod obj;
+pub mod outlines;
 mod ply;
 mod polygons;
 mod references;
@@ -23,7 +24,6 @@ mod smoothing_groups;
 mod stl;
 mod tokens;
 mod transparency;
-mod triangulate;
 pub mod warp;
 
 use std::path::Path;

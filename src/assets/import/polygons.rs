@@ -4,11 +4,11 @@ use std::path::Path;
 
 use glam::{Affine2, DVec3, Vec2};
 
-use super::triangulate::{MAX_CORNERS, Triangulator};
 use super::{ImportContext, groups};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::Name;
 use crate::engine::mesh::{FacePaint, Geometry, MAX_TRIANGLES, PackedNormal, bounding_box};
+use crate::engine::mesh::{MAX_CORNERS, Triangulator};
 use crate::engine::scene::asset::{MAX_PARTS, MeshAsset, ModelAsset, Patch};
 
 /// The most vertices in a model: enough for every triangle to have three of its own.

@@ -12,6 +12,8 @@ pub const OSC_ARGUMENTS: u8 = 16;
 pub const MAX_ADDRESS_BYTES: usize = 128;
 /// The port for OSC, unless `stage().port` names another.
 pub const DEFAULT_OSC_PORT: f64 = 9000.0;
+/// The pointer's position in the window: from −1 to 1, to the right and upwards.
+pub const MOUSE: [&str; 2] = ["mouse.x", "mouse.y"];
 const COUNTER_MARK: char = '#';
 
 /// The kind of input that a feed comes from.
@@ -20,12 +22,13 @@ pub enum FeedSource {
     Sound,
     Midi,
     Osc,
+    Mouse,
 }
 
 impl FeedSource {
     /// The source of a feed such as `cc(7)`.
     pub fn of(feed: &str) -> Self {
-        let call = feed.split_once('(').map_or(feed, |(call, _)| call);
+        let call = feed.split_once(['(', '.']).map_or(feed, |(call, _)| call);
         Self::named(call).unwrap_or(Self::Sound)
     }
 
@@ -33,6 +36,7 @@ impl FeedSource {
     pub fn named(word: &str) -> Option<Self> {
         match word {
             "cc" | "note" | "wheel" => Some(Self::Midi),
+            "mouse" => Some(Self::Mouse),
             "osc" => Some(Self::Osc),
             "level" | "bass" | "mid" | "treble" | "onset" | "band" => Some(Self::Sound),
             _ => None,

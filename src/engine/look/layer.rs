@@ -119,6 +119,7 @@ impl SettingsLayer {
     ) -> Result<()> {
         let value = match key.param().accept(given)? {
             Value::File(path) => Value::File(folder.join(path)),
+            Value::Shape(shape) => Value::Shape(shape.in_folder(folder)),
             value => value,
         };
         self.insert(key, Setting { value, span });

@@ -10,6 +10,7 @@
 
 mod curve;
 pub mod feeds;
+mod formula;
 mod glide;
 mod layer;
 mod levels;
@@ -17,6 +18,7 @@ mod line_kind;
 mod moment;
 mod names;
 mod node;
+mod noise;
 mod object_tree;
 mod operators;
 mod param;
@@ -24,8 +26,10 @@ mod profiles;
 mod resolve;
 mod resolve_objects;
 mod selector;
+mod shape;
 mod shots;
 mod signal;
+mod signal_color;
 mod style;
 mod table;
 mod value;
@@ -35,17 +39,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use curve::{Interpolation, KeyframeCurve, KeyframedNumber};
+pub use formula::{Coordinate, Formula, FormulaInputs};
 pub use glide::progress;
 pub use layer::{Scope, Setting, SettingKey, SettingsLayer};
 pub use levels::LodTable;
 pub use line_kind::LineKind;
 pub use moment::{Clock, CopyIndex, Feeds, Moment, ShotPlacement, SignalContext, SignalMemory};
 pub use names::{ItemSelector, ModelItem, ModelItemKind, check_names, unused_names};
+pub use noise::gradient_noise;
 pub use operators::{OPERATORS, Operator, TRIGGER_RISE};
 pub use param::{Param, ParamKind};
 pub use profiles::{MAX_ENTRIES, MAX_LISTS, MAX_OFFSET, MAX_POINTS, PointLists, Profile, Ramp};
+pub use shape::{
+    ArgumentKind, SHAPE_CALLS, Shape, ShapeArgument, ShapeCall, ShapeCode, ShapeKind, ShapeOp,
+};
 pub use signal::{MAX_SIZE, MAX_STEPS, MIN_SIZE, Signal, VARIABLES, stepped};
-pub use style::{BrushTexture, Choice, Style};
+pub use signal_color::{ColorRule, SignalColor};
+pub use style::{BrushTexture, Choice, ObjectShape, Style};
 pub use table::*;
 pub use value::{Closure, Color, Number, Value};
 

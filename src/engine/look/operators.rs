@@ -2,15 +2,22 @@
 
 use std::f64::consts::TAU;
 
-use glam::FloatExt;
+use glam::{DVec3, FloatExt};
 
 use super::Moment;
+use super::noise::{DEFAULT_OCTAVES, fractal_noise, gradient_noise};
 use crate::base::random;
 
 /// A rise by this much from one frame to the next is a trigger.
 pub const TRIGGER_RISE: f64 = 0.1;
 
+pub(super) const MAX_OPERANDS: usize = 5;
+
+/// The values of an operator's arguments. Those that it does not take are 0.
+type Operands = [f64; MAX_OPERANDS];
+
 /// A function or an arithmetic symbol that can be a node in a [`Signal`](super::Signal).
+#[derive(Debug)]
 pub struct Operator {
     pub name: &'static str,
     pub arguments: &'static [&'static str],
@@ -18,15 +25,15 @@ pub struct Operator {
     pub(super) rule: OperatorRule,
 }
 
-/// How an operator computes its value. Arguments that it does not take are 0.
-#[derive(Clone, Copy)]
+/// How an operator computes its value.
+#[derive(Clone, Copy, Debug)]
 pub(super) enum OperatorRule {
     /// A pure function of the arguments.
-    Math(fn([f64; 3]) -> f64),
+    Math(fn(Operands) -> f64),
     /// An oscillator: a function of its phase in turns, and of the second argument.
     Wave(fn(f64, f64) -> f64),
     /// A function that keeps state from frame to frame.
-    Stateful(fn([f64; 3], Moment) -> f64),
+    Stateful(fn(Operands, Moment) -> f64),
 }
 
 type ArgumentNames = &'static [&'static str];
@@ -35,7 +42,7 @@ const fn math(
     name: &'static str,
     arguments: ArgumentNames,
     help: &'static str,
-    rule: fn([f64; 3]) -> f64,
+    rule: fn(Operands) -> f64,
 ) -> Operator {
     Operator {
         name,
@@ -58,7 +65,7 @@ const fn stateful(
     name: &'static str,
     arguments: ArgumentNames,
     help: &'static str,
-    rule: fn([f64; 3], Moment) -> f64,
+    rule: fn(Operands, Moment) -> f64,
 ) -> Operator {
     Operator {
         name,
@@ -163,7 +170,7 @@ pub static OPERATORS: &[Operator] = &[
         "smooth",
         &["x", "seconds"],
         "Follows `x` smoothly, and covers 95% of a jump in `seconds`, for example `smooth(cc(7), 0.3)`.",
-        |[x, seconds, _], moment| envelope([x, seconds, seconds], moment),
+        |[x, seconds, ..], moment| envelope([x, seconds, seconds, 0.0, 0.0], moment),
     ),
     stateful(
         "envelope",
@@ -177,36 +184,36 @@ pub static OPERATORS: &[Operator] = &[
         "Counts how often `x` has jumped up, for example `count(onset)`. If `x` is a plain `osc` or `note`, it counts every message that is not 0.",
         count_rises,
     ),
-    math("+", &["a", "b"], "", |[a, b, _]| a + b),
-    math("-", &["a", "b"], "", |[a, b, _]| a - b),
+    math("+", &["a", "b"], "", |[a, b, ..]| a + b),
+    math("-", &["a", "b"], "", |[a, b, ..]| a - b),
     math("-", &["a"], "", |[a, ..]| -a),
-    math("*", &["a", "b"], "", |[a, b, _]| a * b),
-    math("/", &["a", "b"], "", |[a, b, _]| a / b),
-    math("%", &["a", "b"], "", |[a, b, _]| a % b),
-    math("**", &["a", "b"], "", |[a, b, _]| a.powf(b)),
+    math("*", &["a", "b"], "", |[a, b, ..]| a * b),
+    math("/", &["a", "b"], "", |[a, b, ..]| a / b),
+    math("%", &["a", "b"], "", |[a, b, ..]| a % b),
+    math("**", &["a", "b"], "", |[a, b, ..]| a.powf(b)),
     math(
         "min",
         &["a", "b"],
         "The smaller of two numbers.",
-        |[a, b, _]| a.min(b),
+        |[a, b, ..]| a.min(b),
     ),
     math(
         "max",
         &["a", "b"],
         "The larger of two numbers.",
-        |[a, b, _]| a.max(b),
+        |[a, b, ..]| a.max(b),
     ),
     math(
         "clamp",
         &["x", "low", "high"],
         "Limits `x` to the range from `low` to `high`.",
-        |[x, low, high]| x.max(low).min(high),
+        |[x, low, high, ..]| x.max(low).min(high),
     ),
     math(
         "mix",
         &["a", "b", "fraction"],
-        "Blends two numbers. The result is `a` when `fraction` is 0, and `b` when it is 1.",
-        |[a, b, fraction]| a + (b - a) * fraction,
+        "Blends two numbers. The result is `a` when `fraction` is 0, and `b` when it is 1. It also blends two CSS colours.",
+        |[a, b, fraction, ..]| a + (b - a) * fraction,
     ),
     math("abs", &["x"], "The absolute value of `x`.", |[x, ..]| {
         x.abs()
@@ -256,10 +263,114 @@ pub static OPERATORS: &[Operator] = &[
         "The tangent of an angle in radians.",
         |[x, ..]| x.tan(),
     ),
+    math(
+        "asin",
+        &["x"],
+        "The angle in radians whose sine is `x`.",
+        |[x, ..]| x.asin(),
+    ),
+    math(
+        "acos",
+        &["x"],
+        "The angle in radians whose cosine is `x`.",
+        |[x, ..]| x.acos(),
+    ),
+    math(
+        "atan",
+        &["x"],
+        "The angle in radians whose tangent is `x`.",
+        |[x, ..]| x.atan(),
+    ),
+    math(
+        "atan2",
+        &["y", "x"],
+        "The angle in radians from +X to the point (x, y), from -π to π.",
+        |[y, x, ..]| y.atan2(x),
+    ),
+    math(
+        "tanh",
+        &["x"],
+        "The hyperbolic tangent, which squeezes any number into the range from -1 to 1.",
+        |[x, ..]| x.tanh(),
+    ),
+    math(
+        "pow",
+        &["x", "power"],
+        "Raises `x` to a power. It is the same as `x ** power`.",
+        |[x, power, ..]| x.powf(power),
+    ),
+    math(
+        "hypot",
+        &["x", "y"],
+        "The length of the vector (x, y).",
+        length,
+    ),
+    math(
+        "hypot",
+        &["x", "y", "z"],
+        "The length of the vector (x, y, z).",
+        length,
+    ),
+    math(
+        "sign",
+        &["x"],
+        "1 if `x` is positive, -1 if it is negative, and otherwise 0.",
+        |[x, ..]| f64::from(x > 0.0) - f64::from(x < 0.0),
+    ),
+    math(
+        "step",
+        &["edge", "x"],
+        "0 while `x` is below `edge`, and 1 from there on.",
+        |[edge, x, ..]| f64::from(x >= edge),
+    ),
+    math(
+        "smoothstep",
+        &["low", "high", "x"],
+        "Rises smoothly from 0 to 1 as `x` goes from `low` to `high`.",
+        |[low, high, x, ..]| x.smoothstep(low, high),
+    ),
+    math(
+        "remap",
+        &["x", "from_low", "from_high", "to_low", "to_high"],
+        "Takes `x` from one range to another, for example `remap(sine(1), -1, 1, 2, 8)`. It does not clamp.",
+        |[x, from_low, from_high, to_low, to_high]| x.remap(from_low, from_high, to_low, to_high),
+    ),
+    math(
+        "noise",
+        &["x", "y", "z"],
+        "Smooth noise in space, from -1 to 1, with about one bump in each unit. With coordinates, `noise(x, z)` and `noise(u)` work too.",
+        |[x, y, z, ..]| gradient_noise(DVec3::new(x, y, z)),
+    ),
+    math(
+        "fbm",
+        &["x", "y"],
+        "Fractal noise in a plane, from -1 to 1, for example `heights(fbm(x, z))`.",
+        fractal,
+    ),
+    math(
+        "fbm",
+        &["x", "y", "z"],
+        "Fractal noise in space, with four octaves.",
+        fractal,
+    ),
+    math(
+        "fbm",
+        &["x", "y", "z", "octaves"],
+        "Fractal noise with 1 to 8 octaves. Each adds finer detail.",
+        |[x, y, z, octaves, _]| fractal_noise(DVec3::new(x, y, z), octaves),
+    ),
 ];
 
+fn length([x, y, z, ..]: Operands) -> f64 {
+    DVec3::new(x, y, z).length()
+}
+
+fn fractal([x, y, z, ..]: Operands) -> f64 {
+    fractal_noise(DVec3::new(x, y, z), DEFAULT_OCTAVES)
+}
+
 /// A hash of the whole part of `x`, from 0 to 1.
-fn random_step([x, seed, _]: [f64; 3]) -> f64 {
+fn random_step([x, seed, ..]: Operands) -> f64 {
     let seed = random::mix(seed.to_bits(), 1);
     random::unit(seed, x.floor() as i64 as u64).into()
 }
@@ -273,7 +384,7 @@ fn noise(x: f64, seed: f64) -> f64 {
 }
 
 /// An envelope follower: exponential smoothing with one time for rising and one for falling.
-fn envelope([x, attack, release]: [f64; 3], moment: Moment) -> f64 {
+fn envelope([x, attack, release, ..]: Operands, moment: Moment) -> f64 {
     /// The limit on the input, so that the way back from one wild value is short.
     const MAX_INPUT: f64 = 1e9;
     let x = x.clamp(-MAX_INPUT, MAX_INPUT);
@@ -292,7 +403,7 @@ fn envelope([x, attack, release]: [f64; 3], moment: Moment) -> f64 {
 }
 
 /// Counts the rises of `x`. A rise that goes on for several frames counts once.
-fn count_rises([x, ..]: [f64; 3], moment: Moment) -> f64 {
+fn count_rises([x, ..]: Operands, moment: Moment) -> f64 {
     // The state is the count, plus a half while a counted rise goes on, and the last input.
     let [count, _] = moment.remember(|before, _| {
         let Some([count, last]) = before else {
@@ -310,7 +421,19 @@ fn count_rises([x, ..]: [f64; 3], moment: Moment) -> f64 {
     count.floor()
 }
 
+impl PartialEq for Operator {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
 impl Operator {
+    /// The form of `noise` that takes a position.
+    pub(super) fn spatial_noise() -> &'static Self {
+        let mut forms = OPERATORS.iter().filter(|operator| operator.name == "noise");
+        forms.next_back().expect("the table has it")
+    }
+
     /// Whether the operator is written as a symbol, such as `+`, and not as a call.
     pub fn is_symbol(&self) -> bool {
         !self.name.starts_with(char::is_alphabetic)
@@ -321,7 +444,7 @@ impl Operator {
         matches!(self.rule, OperatorRule::Stateful(_))
     }
 
-    pub(super) fn apply(&self, values: [f64; 3], moment: Moment) -> f64 {
+    pub(super) fn apply(&self, values: Operands, moment: Moment) -> f64 {
         match self.rule {
             OperatorRule::Math(rule) => rule(values),
             OperatorRule::Wave(rule) => rule(moment.integrate(values[0]), values[1]),

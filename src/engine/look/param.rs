@@ -6,14 +6,16 @@ use std::sync::Arc;
 
 use super::profiles::MAX_ENTRIES;
 use super::value::comma_separated;
-use super::{Color, Group, ModelItemKind, Moment, Name, Number, Ramp, Value};
+use super::{
+    Color, Coordinate, Group, ModelItemKind, Moment, Name, Number, Ramp, ShapeKind, Value,
+};
 use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The parameters that say what exists, and not how it looks. They are read once, when the look is
 /// made.
-const READ_ONCE: [&str; 12] = [
-    "group", "parent", "start", "key", "address", "shape", "present", "like", "on", "mark",
-    "unmark", "strokes",
+const READ_ONCE: [&str; 13] = [
+    "places", "group", "parent", "start", "key", "address", "shape", "present", "like", "on",
+    "mark", "unmark", "strokes",
 ];
 
 /// The parameters whose first few numbers are read once, and how many those are.
@@ -96,6 +98,12 @@ pub enum ParamKind {
     Offsets,
     /// Lists of `[x, y, z]`, or `false`.
     Positions,
+    /// A shape from code, one of these built-in shapes, or `false`.
+    Shape(&'static [&'static str]),
+    /// A shape that gives places, or `false`.
+    Places,
+    /// One formula of a position or three, or `false`.
+    Displacement,
 }
 
 impl ParamKind {
@@ -255,8 +263,18 @@ impl Param {
             | ParamKind::Profile { .. }
             | ParamKind::Ramp
             | ParamKind::Offsets
+            | ParamKind::Displacement
             | ParamKind::Positions => false,
             _ => true,
+        }
+    }
+
+    /// Whether a scene file's `text` for this parameter is code, which a script engine must evaluate.
+    pub fn reads_as_code(&self, text: &str) -> bool {
+        match self.kind {
+            ParamKind::Shape(_) => text.contains('('),
+            ParamKind::Places | ParamKind::Displacement => true,
+            _ => false,
         }
     }
 
@@ -295,6 +313,9 @@ impl Param {
             | ParamKind::Ramp
             | ParamKind::Offsets
             | ParamKind::Positions
+            | ParamKind::Shape(_)
+            | ParamKind::Places
+            | ParamKind::Displacement
             | ParamKind::Text
             | ParamKind::File => Value::OFF,
             ParamKind::ModelItem { .. } => Value::Numbers(vec![Number::constant(0.0)]),
@@ -361,6 +382,9 @@ impl Param {
                     .into()
             }
             ParamKind::Positions => "a list of [x, y, z]".into(),
+            ParamKind::Shape(words) => format!("a shape such as `ball(1)`, {}", quoted(words)),
+            ParamKind::Places => "places such as `flock(50)`".into(),
+            ParamKind::Displacement => "one formula of x, y and z, or three".into(),
         };
         self.or_false(values)
     }
@@ -393,7 +417,37 @@ impl Param {
 
     /// Checks a value as a script or a scene gave it, and puts it in its stored form.
     pub fn accept(&self, given: Value) -> Result<Value> {
+        if let Value::Numbers(numbers) = &given {
+            let is_formula = matches!(self.kind, ParamKind::Displacement);
+            let allowed = if is_formula {
+                Coordinate::POSITION
+            } else {
+                &[]
+            };
+            for number in numbers {
+                number.check_coordinates(allowed)?;
+            }
+        }
         match (self.kind, given) {
+            (ParamKind::Shape(_), Value::Shape(shape)) if shape.kind == ShapeKind::Places => {
+                let error = Diagnostic::error("places have no shape of their own");
+                Err(error.hint(
+                    "put copies of an object there: add(\"bird\", ball(0.1)).places(flock(50))",
+                ))
+            }
+            (ParamKind::Places, Value::Shape(shape)) if shape.differs_by_copy() => Err(
+                Diagnostic::error("all copies share their places, so those cannot use `index`"),
+            ),
+            (ParamKind::Places, Value::Shape(shape)) if shape.kind == ShapeKind::Places => {
+                Ok(Value::Shape(shape))
+            }
+            (ParamKind::Shape(_), shape @ Value::Shape(_)) => Ok(shape),
+            (ParamKind::Displacement, Value::Numbers(given)) if matches!(given.len(), 1 | 3) => {
+                Ok(Value::Numbers(given))
+            }
+            (ParamKind::Color(_) | ParamKind::ColorOrOff, color @ Value::ColorClosure(_)) => {
+                Ok(color)
+            }
             (_, Value::Steps(values, position)) => {
                 Ok(Value::Steps(self.accept_steps(&values)?, position))
             }
@@ -414,17 +468,17 @@ impl Param {
                     _ => Err(self.mismatch(&Value::Numbers(given))),
                 }
             }
-            (ParamKind::Choice(words) | ParamKind::ChoiceOrOff(words), Value::Text(word))
-                if !words.contains(&&*word) =>
-            {
-                Err(self.unknown_word(&word, words))
-            }
+            (
+                ParamKind::Choice(words) | ParamKind::ChoiceOrOff(words) | ParamKind::Shape(words),
+                Value::Text(word),
+            ) if !words.contains(&&*word) => Err(self.unknown_word(&word, words)),
             (
                 ParamKind::Choice(_)
                 | ParamKind::ChoiceOrOff(_)
                 | ParamKind::Name(_)
                 | ParamKind::Anchor
                 | ParamKind::ModelItem { .. }
+                | ParamKind::Shape(_)
                 | ParamKind::Text,
                 text @ Value::Text(_),
             ) => Ok(text),

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::operators::OperatorRule;
-use super::{KeyframedNumber, Moment, Name, Operator};
+use super::{Coordinate, KeyframedNumber, Moment, Name, Operator};
 use crate::base::random;
 
 /// The most terms in one signal. `s = s + s` in a loop doubles them each time.
@@ -23,8 +23,22 @@ pub const MAX_SIZE: f64 = 1e3;
 pub struct BuiltInSignal {
     pub name: &'static str,
     pub help: &'static str,
-    /// Evaluates the signal. With `None`, the signal is the feed of the same name.
-    read: Option<fn(Moment) -> f64>,
+    source: SignalSource,
+}
+
+enum SignalSource {
+    Moment(fn(Moment) -> f64),
+    /// The feed that has the signal's name.
+    Feed,
+    Coordinate(Coordinate),
+}
+
+const fn coordinate(coordinate: Coordinate, help: &'static str) -> BuiltInSignal {
+    BuiltInSignal {
+        name: coordinate.name(),
+        help,
+        source: SignalSource::Coordinate(coordinate),
+    }
 }
 
 const fn variable(
@@ -35,7 +49,7 @@ const fn variable(
     BuiltInSignal {
         name,
         help,
-        read: Some(read),
+        source: SignalSource::Moment(read),
     }
 }
 
@@ -43,7 +57,7 @@ const fn sound_feed(name: &'static str, help: &'static str) -> BuiltInSignal {
     BuiltInSignal {
         name,
         help,
-        read: None,
+        source: SignalSource::Feed,
     }
 }
 
@@ -52,12 +66,13 @@ static BEAT: BuiltInSignal = variable(
     "The number of beats since the start. It rises smoothly, so it is 2.5 halfway through the third beat.",
     |moment| moment.clock.beat,
 );
+static TIME: BuiltInSignal = variable(
+    "time",
+    "The number of seconds since the start, for example `orbit(time * 30, 15)`.",
+    |moment| moment.clock.time,
+);
 pub static VARIABLES: &[&BuiltInSignal] = &[
-    &variable(
-        "time",
-        "The number of seconds since the start, for example `orbit(time * 30, 15)`.",
-        |moment| moment.clock.time,
-    ),
+    &TIME,
     &BEAT,
     &variable(
         "bar",
@@ -107,6 +122,26 @@ pub static VARIABLES: &[&BuiltInSignal] = &[
         "onset",
         "Jumps to 1 when a sound such as a drum hit begins, and soon falls back to 0.",
     ),
+    &coordinate(
+        Coordinate::U,
+        "In a shape, runs from 0 to 1 along a curve or across a surface.",
+    ),
+    &coordinate(
+        Coordinate::V,
+        "In a shape, runs from 0 to 1 across a surface, at right angles to `u`.",
+    ),
+    &coordinate(
+        Coordinate::X,
+        "In a shape or a displacement, each point's position to the right.",
+    ),
+    &coordinate(
+        Coordinate::Y,
+        "In a shape or a displacement, each point's position upwards.",
+    ),
+    &coordinate(
+        Coordinate::Z,
+        "In a shape or a displacement, each point's position to the front.",
+    ),
 ];
 
 /// A number as a function of the [`Moment`].
@@ -117,12 +152,16 @@ pub enum Signal {
     BuiltIn(&'static str, fn(Moment) -> f64),
     /// A value from sound, MIDI or OSC.
     Feed(Name),
+    /// A coordinate of a shape. It has a value only in a [`Formula`](super::Formula).
+    Coordinate(Coordinate),
     Keyed(Arc<KeyframedNumber>),
     /// An operator with its arguments. `terms` is the size of the tree.
     Applied {
         operator: &'static Operator,
         arguments: Arc<[Signal]>,
         terms: usize,
+        /// See [`Signal::coordinates`].
+        coordinates: u8,
         /// A hash of the signal's text, which equal signals share. Only a signal that keeps state
         /// has one.
         identity: Option<u64>,
@@ -136,9 +175,10 @@ pub enum Signal {
 
 impl BuiltInSignal {
     pub fn signal(&self) -> Signal {
-        match self.read {
-            Some(read) => Signal::BuiltIn(self.name, read),
-            None => Signal::Feed(self.name.into()),
+        match self.source {
+            SignalSource::Moment(read) => Signal::BuiltIn(self.name, read),
+            SignalSource::Feed => Signal::Feed(self.name.into()),
+            SignalSource::Coordinate(coordinate) => Signal::Coordinate(coordinate),
         }
     }
 }
@@ -153,11 +193,7 @@ pub fn stepped<T>(items: &[T], position: f64) -> &T {
 
 /// The size of a tree with these `arguments` under its root, or an error if it is too large.
 fn count_terms(arguments: &[Signal]) -> Result<usize, String> {
-    let count = |signal: &Signal| match signal {
-        Signal::Applied { terms, .. } | Signal::Steps { terms, .. } => *terms,
-        _ => 1,
-    };
-    let terms = 1 + arguments.iter().map(count).sum::<usize>();
+    let terms = 1 + arguments.iter().map(Signal::term_count).sum::<usize>();
     if terms > MAX_TERMS {
         return Err(format!("a signal may have at most {MAX_TERMS} terms"));
     }
@@ -179,9 +215,64 @@ impl Signal {
         BEAT.signal()
     }
 
+    pub fn time() -> Self {
+        TIME.signal()
+    }
+
+    /// The size of its tree.
+    pub fn term_count(&self) -> usize {
+        match self {
+            Self::Applied { terms, .. } | Self::Steps { terms, .. } => *terms,
+            _ => 1,
+        }
+    }
+
+    /// A bit for each [`Coordinate`] that it depends on.
+    pub fn coordinates(&self) -> u8 {
+        match self {
+            Self::Coordinate(coordinate) => 1 << *coordinate as u8,
+            Self::Applied { coordinates, .. } => *coordinates,
+            _ => 0,
+        }
+    }
+
+    /// Whether `holds` is true of the signal or of any term within it.
+    pub fn any_term(&self, holds: &impl Fn(&Self) -> bool) -> bool {
+        match self {
+            _ if holds(self) => true,
+            Self::Applied { arguments, .. } | Self::Steps { arguments, .. } => {
+                arguments.iter().any(|argument| argument.any_term(holds))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it depends on nothing but coordinates.
+    pub fn is_constant_in_time(&self) -> bool {
+        !self.any_term(&|term| match term {
+            Self::Constant(_) | Self::Coordinate(_) | Self::Steps { .. } => false,
+            Self::Applied { operator, .. } => !matches!(operator.rule, OperatorRule::Math(_)),
+            _ => true,
+        })
+    }
+
     /// Applies `operator` to `arguments`, and folds the result into a constant where it can.
-    pub fn apply(operator: &'static Operator, arguments: Vec<Signal>) -> Result<Self, String> {
+    pub fn apply(
+        mut operator: &'static Operator,
+        mut arguments: Vec<Signal>,
+    ) -> Result<Self, String> {
+        let coordinates = arguments.iter().fold(0, |all, it| all | it.coordinates());
+        if coordinates != 0 && operator.name == "noise" {
+            operator = Operator::spatial_noise();
+            arguments.resize(operator.arguments.len(), Self::Constant(0.0));
+        }
         let is_pure = matches!(operator.rule, OperatorRule::Math(_));
+        if coordinates != 0 && !is_pure {
+            return Err(format!(
+                "`{}` changes over time, and cannot take a coordinate; for a wave along a shape, write sin(10 * u - time)",
+                operator.name
+            ));
+        }
         let is_constant = is_pure
             && arguments
                 .iter()
@@ -195,6 +286,7 @@ impl Signal {
         let signal = Self::Applied {
             operator,
             terms,
+            coordinates,
             identity,
             arguments: arguments.into(),
         };
@@ -209,6 +301,11 @@ impl Signal {
     /// empty.
     pub fn steps(items: Vec<Signal>, position: Signal) -> Result<Self, String> {
         let arguments: Vec<Signal> = [position].into_iter().chain(items).collect();
+        if arguments.iter().any(|it| it.coordinates() != 0) {
+            return Err(
+                "a list of steps cannot depend on a coordinate; use `mix` and `step`".into(),
+            );
+        }
         Ok(Self::Steps {
             terms: count_terms(&arguments)?,
             arguments: arguments.into(),
@@ -220,6 +317,7 @@ impl Signal {
             Self::Constant(value) => *value,
             Self::BuiltIn(_, read) => read(moment),
             Self::Feed(name) => moment.feed(name),
+            Self::Coordinate(_) => f64::NAN,
             Self::Keyed(keys) => keys.at(moment.clock.time),
             Self::Applied {
                 operator,
@@ -266,6 +364,7 @@ impl fmt::Display for Signal {
                 let items: Vec<String> = arguments[1..].iter().map(Self::to_string).collect();
                 return write!(out, "steps([{}], {})", items.join(", "), arguments[0]);
             }
+            Self::Coordinate(coordinate) => return write!(out, "{}", coordinate.name()),
             Self::Keyed(keys) => return write!(out, "{keys}"),
             Self::Applied {
                 operator,

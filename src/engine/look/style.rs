@@ -6,8 +6,8 @@ use glam::{DVec3, Vec2};
 
 use super::param::clamp_and_report;
 use super::{
-    Color, Group, ItemSelector, Moment, Name, Number, Param, ParamKind, PointLists, Profile, Ramp,
-    Setting, Value,
+    Color, Formula, Group, ItemSelector, Moment, Name, Number, Param, ParamKind, PointLists,
+    Profile, Ramp, Setting, Shape, Value,
 };
 use crate::base::diagnostic::{Diagnostic, Result};
 
@@ -166,6 +166,42 @@ impl FromValue for PointLists {
             Some(lists.clone())
         } else {
             None
+        }
+    }
+}
+
+impl FromValue for Shape {
+    fn from_value(value: &Value, _: &ParamKind, moment: Moment) -> Option<Self> {
+        if let Value::Shape(code) = value {
+            Some(code.at(moment))
+        } else {
+            None
+        }
+    }
+}
+
+impl FromValue for Vec<Formula> {
+    fn from_value(value: &Value, _: &ParamKind, moment: Moment) -> Option<Self> {
+        let Value::Numbers(numbers) = value else {
+            return Some(Vec::new());
+        };
+        let read = |(index, number)| Formula::new(number, moment.within(index));
+        Some(numbers.iter().enumerate().map(read).collect())
+    }
+}
+
+/// The shape of an object that has no model file.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ObjectShape {
+    BuiltIn(Name),
+    FromCode(Shape),
+}
+
+impl FromValue for ObjectShape {
+    fn from_value(value: &Value, kind: &ParamKind, moment: Moment) -> Option<Self> {
+        match value {
+            Value::Text(name) => Some(Self::BuiltIn(name.clone())),
+            _ => Shape::from_value(value, kind, moment).map(Self::FromCode),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::Vec4;
 
-use super::{Moment, Name, PointLists, Ramp, Signal, signal};
+use super::{Coordinate, Moment, Name, PointLists, Ramp, ShapeCode, Signal, signal};
 use crate::base::diagnostic::Diagnostic;
 
 /// A colour in sRGB with straight (not premultiplied) alpha. Each component is from 0 to 1.
@@ -77,6 +77,41 @@ impl Number {
         }
     }
 
+    /// The number as it could be typed.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Signal(signal) => signal.to_string(),
+            Self::Closure(closure) => closure.text(),
+        }
+    }
+
+    /// See [`Value::frozen`].
+    pub fn frozen(&self) -> Self {
+        match self {
+            Self::Closure(closure) => Self::Closure(closure.frozen()),
+            signal => signal.clone(),
+        }
+    }
+
+    /// Fails if the number depends on a coordinate that is not among the `allowed` ones.
+    pub fn check_coordinates(&self, allowed: &[Coordinate]) -> Result<(), Diagnostic> {
+        use Coordinate::{U, V, X, Y, Z};
+        let Self::Signal(signal) = self else {
+            return Ok(());
+        };
+        let is_stray =
+            |it: &Coordinate| signal.coordinates() >> *it as u8 & 1 == 1 && !allowed.contains(it);
+        let Some(stray) = [X, Y, Z, U, V].into_iter().find(is_stray) else {
+            return Ok(());
+        };
+        let name = stray.name();
+        let error = Diagnostic::error(format!("`{name}` has no value here"));
+        Err(match allowed {
+            [] => error.hint(format!("unless you define it with `let`, `{name}` is a coordinate for the formulas of shapes")),
+            _ => error.hint(format!("this formula can use {}", comma_separated(allowed, |it| it.name().into()))),
+        })
+    }
+
     /// Evaluates the number. It is `None` for a closure that has never worked.
     pub fn at(&self, moment: Moment) -> Option<f64> {
         match self {
@@ -98,6 +133,7 @@ pub enum Value {
     Texts(Vec<Name>),
     Ramp(Ramp),
     Lists(PointLists),
+    Shape(ShapeCode),
     /// Values that take turns, chosen by the whole part of a signal. There is at least one.
     Steps(Arc<[Value]>, Signal),
 }
@@ -111,6 +147,7 @@ impl Value {
         match self {
             Self::Numbers(numbers) => numbers.iter().all(|it| it.as_constant().is_some()),
             Self::ColorClosure(_) | Self::Ramp(_) | Self::Steps(..) => false,
+            Self::Shape(shape) => !shape.moves(),
             _ => true,
         }
     }
@@ -153,7 +190,7 @@ impl Value {
         const MAX_QUOTED_BYTES: usize = 200;
         let is_list = matches!(
             self,
-            Self::Lists(_) | Self::Texts(_) | Self::Numbers(_) | Self::Steps(..)
+            Self::Lists(_) | Self::Texts(_) | Self::Numbers(_) | Self::Steps(..) | Self::Shape(_)
         );
         is_list && self.to_string().len() > MAX_QUOTED_BYTES
     }
@@ -164,12 +201,9 @@ impl Value {
 
     /// A copy whose closures no later change to a captured variable can reach.
     pub fn frozen(&self) -> Self {
-        let freeze = |number: &Number| match number {
-            Number::Closure(closure) => Number::Closure(closure.frozen()),
-            signal => signal.clone(),
-        };
         match self {
-            Self::Numbers(numbers) => Self::Numbers(numbers.iter().map(freeze).collect()),
+            Self::Numbers(numbers) => Self::Numbers(numbers.iter().map(Number::frozen).collect()),
+            Self::Shape(shape) => Self::Shape(shape.frozen()),
             Self::ColorClosure(closure) => Self::ColorClosure(closure.frozen()),
             other => other.clone(),
         }
@@ -179,13 +213,10 @@ impl Value {
 /// Writes the arguments that would set the value. Two values count as equal if their texts are.
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let number = |number: &Number| match number {
-            Number::Signal(signal) => signal.to_string(),
-            Number::Closure(closure) => closure.text(),
-        };
         match self {
             Self::Flag(flag) => write!(out, "{flag}"),
-            Self::Numbers(numbers) => write!(out, "{}", comma_separated(numbers, number)),
+            Self::Numbers(numbers) => write!(out, "{}", comma_separated(numbers, Number::text)),
+            Self::Shape(shape) => write!(out, "{shape}"),
             Self::Text(text) => write!(out, "{text:?}"),
             Self::Texts(texts) => write!(out, "{texts:?}"),
             Self::Ramp(ramp) => {

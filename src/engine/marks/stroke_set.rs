@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use glam::Vec3;
+use glam::{Mat3A, Vec3, Vec3A};
 
-use crate::engine::mesh::{Face, Mesh, MeshPrimitive, SurfacePoint};
+use crate::engine::mesh::{Face, Mesh, MeshPrimitive};
 
 /// A point of a stroke, in the mesh's space.
 #[derive(Clone, Copy)]
@@ -41,18 +41,68 @@ impl StrokeVertex {
 /// A vertex in terms of the face under it, so that it follows skinning and other deformations.
 #[derive(Clone, Copy)]
 pub struct SkinAnchor {
-    point: SurfacePoint,
-    face: Face,
+    /// The vertices of the face, and the wedges at its corners.
+    vertices: [u32; 3],
+    wedges: [u32; 3],
+    /// The barycentric coordinates within the face.
+    weights: Vec3,
+    /// The distance above the face.
+    height: f32,
+    /// [`StrokeVertex::across`] in terms of the face's first two edges and its unit normal.
     across_in_face: Vec3,
 }
 
+/// The sum of three of `values`, each times its weight.
+#[inline]
+fn interpolate(values: &[Vec3], [a, b, c]: [u32; 3], weights: Vec3) -> Vec3A {
+    let at = |index: u32| values[index as usize].to_vec3a();
+    at(a) * weights.x + at(b) * weights.y + at(c) * weights.z
+}
+
+/// The two edges of a triangle that start at its first corner, and its unit normal.
+#[inline]
+fn face_frame(positions: &[Vec3], [a, b, c]: [u32; 3]) -> Mat3A {
+    let origin = positions[a as usize].to_vec3a();
+    let first = positions[b as usize].to_vec3a() - origin;
+    let second = positions[c as usize].to_vec3a() - origin;
+    Mat3A::from_cols(first, second, first.cross(second).normalize_or_zero())
+}
+
 impl SkinAnchor {
+    fn new(rest: &Mesh, face: Face, vertex: &StrokeVertex) -> Self {
+        let positions = &rest.topology.positions;
+        let vertices = rest.topology.corners[face.0 as usize];
+        let frame = face_frame(positions, vertices);
+        let weights = rest
+            .locate(MeshPrimitive::Face(face), vertex.position)
+            .weights;
+        let on_face = interpolate(positions, vertices, weights);
+        Self {
+            vertices,
+            wedges: face
+                .edges()
+                .map(|corner| rest.wedges.of_corner[corner.index()]),
+            weights,
+            height: frame.z_axis.dot(vertex.position.to_vec3a() - on_face),
+            across_in_face: frame.inverse_or_zero() * vertex.across,
+        }
+    }
+
+    /// The place on the face under the vertex, on a deformed version of its mesh.
+    #[inline]
+    pub fn position_on(&self, mesh: &Mesh) -> Vec3 {
+        interpolate(&mesh.topology.positions, self.vertices, self.weights).into()
+    }
+
     /// The vertex on a deformed version of its mesh.
+    #[inline]
     pub fn on(&self, mesh: &Mesh) -> StrokeVertex {
+        let frame = face_frame(&mesh.topology.positions, self.vertices);
+        let normal = interpolate(mesh.smoothed_normals(), self.wedges, self.weights);
         StrokeVertex {
-            position: mesh.position(self.point),
-            normal: mesh.normal_at(self.point).normalize_or_zero(),
-            across: mesh.topology.basis(self.face) * self.across_in_face,
+            position: self.position_on(mesh) + Vec3::from(self.height * frame.z_axis),
+            normal: normal.normalize_or_zero().into(),
+            across: frame * self.across_in_face,
         }
     }
 }
@@ -126,11 +176,7 @@ impl StrokeSet {
             return None;
         }
         let rest = mesh.rest();
-        let anchor = |(vertex, &face): (&StrokeVertex, &Face)| SkinAnchor {
-            point: rest.locate(MeshPrimitive::Face(face), vertex.position),
-            face,
-            across_in_face: rest.topology.basis(face).inverse_or_zero() * vertex.across,
-        };
+        let anchor = |(vertex, &face): (&StrokeVertex, &Face)| SkinAnchor::new(rest, face, vertex);
         let compute = || self.vertices.iter().zip(&self.faces).map(anchor).collect();
         Some(self.anchors.get_or_init(compute).as_slice())
     }

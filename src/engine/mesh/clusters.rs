@@ -14,8 +14,8 @@ use wide::{f32x4, u32x4};
 
 use super::face_order::CLUSTER_FACES;
 use super::normals::Wedges;
-use super::set_bits;
 use super::topology::{Face, Topology};
+use super::{MeshLifetime, set_bits};
 
 const CLUSTERS_PER_GROUP: usize = 16;
 /// The mask of every cluster in a group.
@@ -205,21 +205,22 @@ impl ContourCandidates {
 /// The acceleration structure for finding the contour of one pose.
 pub struct Clusters {
     groups: Arc<[ClusterGroup]>,
-    /// The cones of each group. Empty for a deformed pose.
+    /// The cones of each group. Empty for a mesh or a pose that lasts one frame.
     cones: Box<[GroupCones]>,
     precomputed: Vec<ContourCandidates>,
 }
 
 impl Clusters {
-    pub fn new(topology: &Topology, wedges: &Wedges) -> Self {
+    pub fn new(topology: &Topology, wedges: &Wedges, lifetime: MeshLifetime) -> Self {
         let corners_by_group = wedges
             .of_corner
             .par_chunks(3 * CLUSTER_FACES * CLUSTERS_PER_GROUP);
         let groups: Vec<ClusterGroup> = corners_by_group.map(ClusterGroup::new).collect();
-        let cones = groups
-            .par_iter()
-            .map(|group| group.fit_cones(topology, wedges))
-            .collect();
+        let fit = |group: &ClusterGroup| group.fit_cones(topology, wedges);
+        let cones = match lifetime {
+            MeshLifetime::Lasting => groups.par_iter().map(fit).collect(),
+            MeshLifetime::OneFrame => Box::default(),
+        };
         Self {
             groups: groups.into(),
             cones,

@@ -73,10 +73,9 @@ impl Components {
         let mut boxes = vec![[Vec3::MAX, Vec3::MIN]; groups.count];
         for face in topology.faces() {
             let [low, high] = &mut boxes[groups.of(face)];
-            for corner in topology.triangle(face) {
-                *low = low.min(corner);
-                *high = high.max(corner);
-            }
+            let [a, b, c] = topology.triangle(face);
+            *low = low.min(a.min(b).min(c));
+            *high = high.max(a.max(b).max(c));
         }
         let around_box = |[low, high]: [Vec3; 2]| ComponentShape {
             centre: low.midpoint(high),
@@ -84,11 +83,15 @@ impl Components {
             is_closed: true,
         };
         let mut shapes: Vec<ComponentShape> = boxes.into_iter().map(around_box).collect();
-        for edge in topology.edges() {
-            let shape = &mut shapes[groups.of(edge.face())];
-            let distance = topology.start(edge).distance(shape.centre);
-            shape.radius = shape.radius.max(distance);
-            shape.is_closed &= topology.twin(edge).is_some();
+        for face in topology.faces() {
+            let shape = &mut shapes[groups.of(face)];
+            for edge in face.edges() {
+                let squared_distance = topology.start(edge).distance_squared(shape.centre);
+                if squared_distance > shape.radius * shape.radius {
+                    shape.radius = squared_distance.sqrt();
+                }
+                shape.is_closed &= topology.twin(edge).is_some();
+            }
         }
         Self { groups, shapes }
     }

@@ -114,7 +114,7 @@ impl Mesh {
 
     /// The curvature at each wedge.
     pub fn curvatures(&self) -> &[Curvature] {
-        super::cached::<Vec<_>>(&self.curvatures, || self.estimate_curvatures())
+        super::cached::<Vec<_>>(&self.cache.curvatures, || self.estimate_curvatures())
     }
 
     fn estimate_curvatures(&self) -> Vec<Curvature> {

@@ -135,7 +135,7 @@ impl Mesh {
                 _ => None,
             }
         };
-        super::cached::<Vec<_>>(&self.self_intersections, || {
+        super::cached::<Vec<_>>(&self.cache.self_intersections, || {
             self.intersect_faces(self, Affine3A::IDENTITY, 0, min_length, |cut, _| cut)
         })
     }

@@ -17,6 +17,7 @@ mod edge_paths;
 mod face_order;
 mod features;
 mod flat_surfaces;
+mod generated;
 mod geometry;
 mod intersections;
 mod normals;
@@ -30,6 +31,7 @@ mod subdivide;
 mod surface_overlaps;
 mod surface_point;
 mod topology;
+mod triangulate;
 mod union_find;
 
 use std::cell::Cell;
@@ -49,6 +51,7 @@ pub use creases::{BevelEdge, EdgeKind};
 pub use curvature::Curvature;
 pub use face_order::CLUSTER_FACES;
 pub use flat_surfaces::{FlatSurfaces, ROUNDING};
+pub use generated::{GeneratedMesh, MeshLifetime};
 pub use geometry::{FacePaint, Geometry, PackedNormal, Sphere, bounding_box};
 pub use intersections::FaceSegment;
 pub use repair::{FrontSide, Repairs};
@@ -56,8 +59,9 @@ pub use ridges::CrestSample;
 pub use smooth_regions::SmoothRegions;
 pub use stencils::Stencils;
 pub use surface_overlaps::{FaceOverlap, MAX_DRIFT, OverlapSide, PlacedSurfaces, SurfaceRank};
-pub use surface_point::{MeshPrimitive, SurfacePoint};
+pub use surface_point::MeshPrimitive;
 pub use topology::{Face, HalfEdge, Topology};
+pub use triangulate::{MAX_CORNERS, Triangulator};
 pub use union_find::DisjointSets;
 
 use bvh::Bvh;
@@ -102,6 +106,14 @@ pub struct Mesh {
     pub source_sphere: Sphere,
     /// The bounding sphere of this pose.
     pub bounds: Sphere,
+    /// Whether other frames show the same thing with other faces, as with a melting solid or a fluid.
+    /// Lines and marks then keep their place by position, and not by face.
+    pub is_remeshed: bool,
+    /// How long a generated mesh is used. `None` for one that was repaired, as a file's is.
+    generated_for: Option<MeshLifetime>,
+    /// How far a scrolling landscape has moved through the mesh. A point of the land keeps its position
+    /// plus this.
+    pub drift: DVec3,
     pub topology: Topology,
     pub features: Arc<Features>,
     pub components: Arc<Components>,
@@ -123,12 +135,18 @@ pub struct Mesh {
     /// The start of the smoothed normals. Only the rest pose has them.
     given_normals: Vec<GivenNormal>,
     clusters: Clusters,
+    cache: MeshCache,
+}
+
+/// What a mesh works out on first use.
+#[derive(Default)]
+struct MeshCache {
     chunk_boxes: OnceLock<Vec<[Vec3; 2]>>,
     face_planes: OnceLock<Vec<Vec4>>,
     broad_normals: OnceLock<Vec<Vec3>>,
     curvatures: OnceLock<Vec<Curvature>>,
     /// Only the rest pose fills this and the next three.
-    chunk_indices: OnceLock<Vec<ChunkIndices>>,
+    chunk_indices: OnceLock<Arc<[ChunkIndices]>>,
     smooth_regions: OnceLock<SmoothRegions>,
     flat_surfaces: OnceLock<FlatSurfaces>,
     own_overlaps: OnceLock<Vec<FaceOverlap>>,
@@ -213,9 +231,13 @@ impl Mesh {
         )
     }
 
+    fn new_id() -> u64 {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        NEXT_ID.fetch_add(1, Ordering::Relaxed)
+    }
+
     /// Computes the normals, feature lines and acceleration structures of the finest level.
     fn at_rest(level: SubdivisionLevel, fit: Sphere, options: &MeshOptions) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let SubdivisionLevel {
             topology,
             fronts,
@@ -224,7 +246,7 @@ impl Mesh {
         } = level;
         let (wedges, bvh) = rayon::join(
             || Wedges::new(&topology, &sharpness.edges),
-            || Bvh::new(&topology),
+            || Bvh::new(&topology, MeshLifetime::Lasting),
         );
         let file_normals = FileNormals {
             topology: &topology,
@@ -240,12 +262,15 @@ impl Mesh {
         let shown = topology.stretched(options.stretch);
         let turning = options.chain_angle.map_or(Turning::IfForced, Turning::UpTo);
         Self {
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            id: Self::new_id(),
+            is_remeshed: false,
+            generated_for: None,
+            drift: DVec3::ZERO,
             bounds: bounding_sphere(&topology),
             features: Features::new(&shown, &sharpness, &paint, &marked, turning).into(),
             components: Components::new(&topology).into(),
             coarse_faces: coarse_faces::find(&topology, &wedges, &sharpness.edges).into(),
-            clusters: Clusters::new(&topology, &wedges),
+            clusters: Clusters::new(&topology, &wedges, MeshLifetime::Lasting),
             is_closed: topology.is_closed(),
             patches: used_patches(&paint, &fronts),
             paint: paint.into(),
@@ -253,16 +278,7 @@ impl Mesh {
             edge_kinds: sharpness.edges.into(),
             given_normals,
             rest: None,
-            chunk_boxes: OnceLock::new(),
-            face_planes: OnceLock::new(),
-            broad_normals: OnceLock::new(),
-            curvatures: OnceLock::new(),
-            chunk_indices: OnceLock::new(),
-            smooth_regions: OnceLock::new(),
-            flat_surfaces: OnceLock::new(),
-            own_overlaps: OnceLock::new(),
-            self_intersections: OnceLock::new(),
-            ridges_and_valleys: OnceLock::new(),
+            cache: MeshCache::default(),
             source_sphere: fit,
             topology,
             wedges,
@@ -305,6 +321,9 @@ impl Mesh {
     ) -> Self {
         Self {
             id: self.id,
+            is_remeshed: self.is_remeshed,
+            generated_for: self.generated_for,
+            drift: self.drift,
             source_sphere: self.source_sphere,
             bounds,
             features: self.features.clone(),
@@ -318,16 +337,7 @@ impl Mesh {
             components: self.components.clone(),
             coarse_faces: self.coarse_faces.clone(),
             rest: Some(self.clone()),
-            chunk_boxes: OnceLock::new(),
-            face_planes: OnceLock::new(),
-            broad_normals: OnceLock::new(),
-            curvatures: OnceLock::new(),
-            chunk_indices: OnceLock::new(),
-            smooth_regions: OnceLock::new(),
-            flat_surfaces: OnceLock::new(),
-            own_overlaps: OnceLock::new(),
-            self_intersections: OnceLock::new(),
-            ridges_and_valleys: OnceLock::new(),
+            cache: MeshCache::default(),
             topology,
             wedges,
             bvh,
@@ -341,6 +351,11 @@ impl Mesh {
 
     pub fn is_deformed(&self) -> bool {
         self.rest.is_some()
+    }
+
+    /// Whether the mesh is used for one frame only, so that it is not searched for decals.
+    pub fn is_transient(&self) -> bool {
+        self.generated_for == Some(MeshLifetime::OneFrame)
     }
 
     /// Whether back faces can be seen from the homogeneous `eye`: the mesh is open, or the eye is
@@ -438,50 +453,69 @@ impl Mesh {
 
     /// The bounding box of each chunk of faces, in this pose.
     pub fn chunk_boxes(&self) -> &[[Vec3; 2]] {
-        cached::<Vec<_>>(&self.chunk_boxes, || chunks::boxes(&self.topology))
+        cached::<Vec<_>>(&self.cache.chunk_boxes, || chunks::boxes(&self.topology))
     }
 
     pub fn chunk_indices(&self) -> &[ChunkIndices] {
+        self.shared_chunk_indices()
+    }
+
+    fn shared_chunk_indices(&self) -> &Arc<[ChunkIndices]> {
         let rest = self.rest();
-        cached::<Vec<_>>(&rest.chunk_indices, || ChunkIndices::of_all(&rest.topology))
+        cached(&rest.cache.chunk_indices, || {
+            ChunkIndices::of_all(&rest.topology).into()
+        })
     }
 
     /// The [`Topology::plane`] of each face, in this pose.
     pub fn face_planes(&self) -> &[Vec4] {
         let topology = &self.topology;
-        cached::<Vec<_>>(&self.face_planes, || {
+        cached::<Vec<_>>(&self.cache.face_planes, || {
             topology.faces().map(|face| topology.plane(face)).collect()
         })
     }
 
     pub fn smooth_regions(&self) -> &SmoothRegions {
         let rest = self.rest();
-        cached(&rest.smooth_regions, || SmoothRegions::new(rest))
+        cached(&rest.cache.smooth_regions, || SmoothRegions::new(rest))
     }
 
     /// The flat surfaces that the mesh has at rest.
     pub fn flat_surfaces(&self) -> &FlatSurfaces {
         let rest = self.rest();
-        cached(&rest.flat_surfaces, || FlatSurfaces::new(rest))
+        cached(&rest.cache.flat_surfaces, || FlatSurfaces::new(rest))
     }
 
     /// The faces that lie on a larger surface of this same mesh at rest, in mesh space.
     pub fn own_overlaps(&self) -> &[FaceOverlap] {
+        if self.is_transient() {
+            return &[];
+        }
         let rest = self.rest();
-        cached::<Vec<_>>(&rest.own_overlaps, || {
+        cached::<Vec<_>>(&rest.cache.own_overlaps, || {
             let surfaces = PlacedSurfaces::new(rest, Affine3A::IDENTITY, 0);
             surfaces.overlaps_among(&surfaces.candidates_on(&surfaces), &surfaces)
         })
     }
 
     /// The smoothed normal at the corner where `edge` starts.
+    #[inline]
     pub fn smoothed_normal(&self, edge: HalfEdge) -> Vec3 {
         self.smoothed_normals()[self.wedges.of_corner[edge.index()] as usize]
     }
 
     /// Each wedge's normal for shading: the file's if it has one, and without the noise of a scan.
+    #[inline]
     pub fn smoothed_normals(&self) -> &[Vec3] {
-        cached::<Vec<_>>(&self.broad_normals, || match &self.rest {
+        match self.cache.broad_normals.get() {
+            Some(normals) => normals,
+            None => self.find_smoothed_normals(),
+        }
+    }
+
+    fn find_smoothed_normals(&self) -> &[Vec3] {
+        cached::<Vec<_>>(&self.cache.broad_normals, || match &self.rest {
+            _ if self.generated_for.is_some() => self.wedges.unit_normals(),
             Some(rest) => {
                 self.wedges
                     .carried(rest.smoothed_normals(), &rest.topology, &self.topology)

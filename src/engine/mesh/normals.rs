@@ -1,6 +1,7 @@
 //! Vertex normals that are smooth everywhere but across hard edges.
 
 use std::f32::consts::TAU;
+use std::iter::successors;
 use std::sync::{Arc, OnceLock};
 
 use glam::{Mat3, Vec3, Vec4};
@@ -145,6 +146,79 @@ impl Wedges {
             vertices: vertices.into(),
             weights: OnceLock::new(),
         }
+    }
+
+    /// Wedges that take the given normal of their vertex. Where that is zero, or where an edge splits
+    /// the vertex, they take the mean normal of their faces.
+    pub fn with_vertex_normals(
+        topology: &Topology,
+        edge_kinds: &[EdgeKind],
+        normals: &[Vec3],
+    ) -> Self {
+        const UNASSIGNED: u32 = u32::MAX;
+        let smooth_twin = |edge: HalfEdge| {
+            topology
+                .twin(edge)
+                .filter(|_| edge_kinds[edge.index()] == EdgeKind::Smooth)
+        };
+        let mut is_given: Vec<bool> = normals.iter().map(|&normal| normal != Vec3::ZERO).collect();
+        for edge in topology
+            .edges()
+            .filter(|edge| edge_kinds[edge.index()] != EdgeKind::Smooth)
+        {
+            is_given[topology.vertex(edge)] = false;
+        }
+
+        let mut wedge_of_vertex = vec![UNASSIGNED; normals.len()];
+        let mut of_corner = vec![UNASSIGNED; edge_kinds.len()];
+        let mut vertices = Vec::with_capacity(normals.len());
+        let mut planes = Vec::with_capacity(normals.len());
+        for (corner, &vertex) in topology.edges().zip(topology.corners.as_flattened()) {
+            let index = vertex as usize;
+            if wedge_of_vertex[index] != UNASSIGNED {
+                of_corner[corner.index()] = wedge_of_vertex[index];
+            }
+            if of_corner[corner.index()] != UNASSIGNED {
+                continue;
+            }
+            let wedge = vertices.len() as u32;
+            let mut normal = normals[index];
+            if is_given[index] {
+                wedge_of_vertex[index] = wedge;
+                of_corner[corner.index()] = wedge;
+            } else {
+                // The wedge reaches around the vertex in both directions, as far as the edges are smooth.
+                let is_new = |other: &HalfEdge| *other != corner;
+                let forwards = successors(Some(corner), |edge| {
+                    smooth_twin(edge.next().next()).filter(is_new)
+                });
+                let backwards = successors(Some(corner), |&edge| {
+                    smooth_twin(edge).map(HalfEdge::next).filter(is_new)
+                });
+                let mut sum = Vec3::ZERO;
+                for member in forwards.chain(backwards) {
+                    if of_corner[member.index()] == UNASSIGNED {
+                        of_corner[member.index()] = wedge;
+                        sum += topology.area_vector(member.face());
+                    }
+                }
+                normal = sum.normalize_or_zero();
+            }
+            vertices.push(vertex);
+            planes.push(tangent_plane(normal, topology.positions[index]));
+        }
+        Self {
+            planes,
+            new_wedges_per_task: count_new_wedges_per_task(&of_corner),
+            of_corner: of_corner.into(),
+            vertices: vertices.into(),
+            weights: OnceLock::new(),
+        }
+    }
+
+    /// The normal of each wedge.
+    pub(super) fn unit_normals(&self) -> Vec<Vec3> {
+        self.planes.iter().map(|plane| plane.truncate()).collect()
     }
 
     /// For each wedge, the sum of its faces' terms. `terms_of(face, wedges)` gives one for each

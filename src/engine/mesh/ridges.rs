@@ -32,7 +32,7 @@ impl Mesh {
             across: curvature.min_direction(),
             strength: -curvature.min - curvature.max.abs(),
         };
-        super::cached(&self.ridges_and_valleys, || {
+        super::cached(&self.cache.ridges_and_valleys, || {
             let ridge_field: Vec<CrestSample> = self.curvatures().iter().map(ridge).collect();
             let valley_field: Vec<CrestSample> = self.curvatures().iter().map(valley).collect();
             [ridge_field, valley_field].map(|field| self.crests(&field, MIN_RIDGE_STRENGTH))

@@ -86,7 +86,7 @@ pub fn smoothed(
     components: &Components,
     given: &[GivenNormal],
 ) -> Vec<Vec3> {
-    let mut normals: Vec<Vec3> = wedges.planes.iter().map(|plane| plane.truncate()).collect();
+    let mut normals = wedges.unit_normals();
     let mut passes = passes_of_wedges(topology, wedges, components);
     for (wedge, given) in given.iter().enumerate() {
         if given.direction != Vec3::ZERO {

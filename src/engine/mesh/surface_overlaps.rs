@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use glam::{Affine3A, DAffine3, DMat3, DVec3, Vec3};
 
-use super::flat_surfaces::{FlatSurfaces, PARALLEL_COSINE, ROUNDING};
+use super::flat_surfaces::{PARALLEL_COSINE, ROUNDING};
 use super::{Face, Mesh, clip_polygon};
 
 /// Surfaces are flush if they are within this fraction of the smaller one's size, which is the root
@@ -54,7 +54,6 @@ pub struct FaceOverlap {
 /// A mesh in the space in which overlaps are measured.
 pub struct PlacedSurfaces<'a> {
     mesh: &'a Mesh,
-    flats: &'a FlatSurfaces,
     object: u32,
     transform: DAffine3,
     /// The inverse of `transform`.
@@ -78,7 +77,6 @@ impl<'a> PlacedSurfaces<'a> {
         let determinant = transform.matrix3.determinant();
         Self {
             mesh,
-            flats: mesh.flat_surfaces(),
             object: object as u32,
             transform,
             mesh_from_space: transform.inverse(),
@@ -89,7 +87,14 @@ impl<'a> PlacedSurfaces<'a> {
 
     /// The area of the whole surface that `face` is part of.
     fn surface_area(&self, face: Face) -> f64 {
-        (self.cofactors * self.flats.surface(face).area_vector.as_dvec3()).length()
+        (self.cofactors
+            * self
+                .mesh
+                .flat_surfaces()
+                .surface(face)
+                .area_vector
+                .as_dvec3())
+        .length()
     }
 
     /// The rank of the surface that `face` is part of.
@@ -97,7 +102,7 @@ impl<'a> PlacedSurfaces<'a> {
         SurfaceRank {
             sizes: Reverse([size_level(self.surface_area(face)), self.volume_level]),
             object: self.object,
-            surface: self.flats.surface_of(face),
+            surface: self.mesh.flat_surfaces().surface_of(face),
         }
     }
 
@@ -126,7 +131,7 @@ impl<'a> PlacedSurfaces<'a> {
         let Some(base_bounds) = base.mesh.bvh.bounds() else {
             return candidates;
         };
-        if !self.flats.has_possible_decals {
+        if !self.mesh.flat_surfaces().has_possible_decals {
             return candidates;
         }
         let rounding = ROUNDING * (self.reach() + base.reach());
@@ -138,7 +143,7 @@ impl<'a> PlacedSurfaces<'a> {
         self.mesh
             .bvh
             .any_near_box(search_box.corners(), &mut |face| {
-                if self.flats.surface(face).may_be_decal {
+                if self.mesh.flat_surfaces().surface(face).may_be_decal {
                     self.add_candidates_of(face, base, margin, &mut candidates);
                 }
                 false
@@ -174,13 +179,13 @@ impl<'a> PlacedSurfaces<'a> {
         let search_box = SearchBox::of_points(triangle.corners)
             .padded(max_gap)
             .transformed(base.mesh_from_space);
-        let surface = (self.object, self.flats.surface_of(face));
+        let surface = (self.object, self.mesh.flat_surfaces().surface_of(face));
         let base_cofactors = base.cofactors.as_mat3();
 
         base.mesh
             .bvh
             .any_near_box(search_box.corners(), &mut |base_face| {
-                if (base.object, base.flats.surface_of(base_face)) == surface {
+                if (base.object, base.mesh.flat_surfaces().surface_of(base_face)) == surface {
                     return false;
                 }
                 let base_normal = (base_cofactors * base.mesh.topology.area_vector(base_face))
@@ -253,7 +258,7 @@ impl<'a> PlacedSurfaces<'a> {
         };
         Some(FaceOverlap {
             face,
-            base: base.flats.surface_of(base_face),
+            base: base.mesh.flat_surfaces().surface_of(base_face),
             side,
             gap: gap as f32,
             magnitude: magnitudes.length() as f32,

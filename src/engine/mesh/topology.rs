@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec3, Vec4};
+use rayon::prelude::*;
 
 /// The index of a triangle.
 #[repr(transparent)]
@@ -20,6 +21,7 @@ pub struct HalfEdge(u32);
 const NO_TWIN: HalfEdge = HalfEdge(u32::MAX);
 
 impl Face {
+    #[inline]
     pub fn edges(self) -> [HalfEdge; 3] {
         let first = 3 * self.0;
         [HalfEdge(first), HalfEdge(first + 1), HalfEdge(first + 2)]
@@ -27,15 +29,18 @@ impl Face {
 }
 
 impl HalfEdge {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
 
+    #[inline]
     pub fn face(self) -> Face {
         Face(self.0 / 3)
     }
 
     /// The following half edge around the same face.
+    #[inline]
     pub fn next(self) -> Self {
         Self(if self.0 % 3 == 2 {
             self.0 - 2
@@ -155,6 +160,77 @@ impl Topology {
         }
     }
 
+    /// Like [`Self::new`] but quicker, for faces that were made to fit. Where four faces meet at an edge,
+    /// they are paired as two sheets that touch.
+    pub(super) fn of_joined_faces(
+        positions: Vec<Vec3>,
+        corners: Vec<[u32; 3]>,
+        wires: Arc<[[u32; 2]]>,
+    ) -> Self {
+        const FACES_PER_TASK: usize = 4096;
+        // A counting sort lists the half edges that leave each vertex, with the vertices that they lead to.
+        let mut starts = vec![0_u32; positions.len() + 1];
+        for &vertex in corners.as_flattened() {
+            starts[vertex as usize] += 1;
+        }
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
+        }
+        let mut leaving = vec![(0, NO_TWIN); 3 * corners.len()];
+        for (face, &[a, b, c]) in corners.iter().enumerate() {
+            for (edge, (from, to)) in (3 * face as u32..).zip([(a, b), (b, c), (c, a)]) {
+                starts[from as usize] -= 1;
+                leaving[starts[from as usize] as usize] = (to, HalfEdge(edge));
+            }
+        }
+        let between = |from: u32, to: u32| {
+            let of_vertex =
+                &leaving[starts[from as usize] as usize..starts[from as usize + 1] as usize];
+            of_vertex
+                .iter()
+                .filter(move |(end, _)| *end == to)
+                .map(|&(_, edge)| edge)
+        };
+        let twin_of = |edge: HalfEdge, from: u32, to: u32| {
+            let mut pairs = between(from, to).zip(between(to, from));
+            pairs
+                .find(|&(own, _)| own == edge)
+                .map_or(NO_TWIN, |(_, twin)| twin)
+        };
+        let twins_of = |(face, &[a, b, c]): (usize, &[u32; 3])| {
+            let [first, second, third] = Face(face as u32).edges();
+            [
+                twin_of(first, a, b),
+                twin_of(second, b, c),
+                twin_of(third, c, a),
+            ]
+        };
+        let faces = corners.par_iter().enumerate().with_min_len(FACES_PER_TASK);
+        let twins: Vec<[HalfEdge; 3]> = faces.map(twins_of).collect();
+        let twins = twins.as_flattened();
+
+        // The seam of a Möbius strip has two half edges in one direction, and is no border.
+        let is_border = |edge: &HalfEdge| {
+            twins[edge.index()] == NO_TWIN && {
+                let [from, to] = edge.ends(&corners);
+                between(from, to).count() == 1
+            }
+        };
+        Self {
+            boundary_edges: (0..twins.len() as u32)
+                .map(HalfEdge)
+                .filter(is_border)
+                .collect(),
+            non_manifold_edges: Arc::default(),
+            twins: twins.into(),
+            positions: positions.into(),
+            corners: corners.into(),
+            wires,
+        }
+    }
+
     pub fn with_positions(&self, positions: Arc<[Vec3]>) -> Self {
         Self {
             positions,
@@ -189,6 +265,7 @@ impl Topology {
     }
 
     /// The opposite half edge, in the adjacent face. Boundary and non-manifold edges have none.
+    #[inline]
     pub fn twin(&self, edge: HalfEdge) -> Option<HalfEdge> {
         let twin = self.twins[edge.index()];
         (twin != NO_TWIN).then_some(twin)
@@ -253,16 +330,19 @@ impl Topology {
     }
 
     /// The vertex where `edge` starts.
+    #[inline]
     pub fn vertex(&self, edge: HalfEdge) -> usize {
         self.corners.as_flattened()[edge.index()] as usize
     }
 
     /// The position where `edge` starts.
+    #[inline]
     pub fn start(&self, edge: HalfEdge) -> Vec3 {
         self.positions[self.vertex(edge)]
     }
 
     /// The vector from the start of `edge` to its end.
+    #[inline]
     pub fn vector(&self, edge: HalfEdge) -> Vec3 {
         self.start(edge.next()) - self.start(edge)
     }
@@ -284,11 +364,13 @@ impl Topology {
     }
 
     /// The unit normal, or zero for a face without area.
+    #[inline]
     pub fn normal(&self, face: Face) -> Vec3 {
         self.area_vector(face).normalize_or_zero()
     }
 
     /// The face's normal, with the face's area as its length.
+    #[inline]
     pub fn area_vector(&self, face: Face) -> Vec3 {
         let [a, b, c] = self.triangle(face);
         (b - a).cross(c - a) / 2.0

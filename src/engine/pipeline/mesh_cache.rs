@@ -10,6 +10,7 @@ use glam::{Affine3A, Vec4};
 use rayon::prelude::*;
 
 use super::Request;
+use crate::base::diagnostic::Diagnostic;
 use crate::engine::camera::Eye;
 use crate::engine::look::Name;
 use crate::engine::mesh::Mesh;
@@ -31,6 +32,12 @@ pub struct DeformedMeshCache {
 }
 
 impl DeformedMeshCache {
+    /// Each object whose shape could not be built, with the reason.
+    pub fn errors(&self) -> impl Iterator<Item = (&Name, &Diagnostic)> {
+        let entries = self.by_object.iter();
+        entries.filter_map(|(name, cached)| Some((name, cached.error.as_ref()?)))
+    }
+
     pub fn triangle_count(&self) -> usize {
         self.by_object.values().map(|it| it.triangle_count()).sum()
     }
@@ -41,6 +48,8 @@ struct CachedMesh {
     body: Arc<DeformableMesh>,
     deformation: DeformState,
     mesh: Arc<Mesh>,
+    /// Why a shape from code could not be built. `mesh` is then the last one that could.
+    error: Option<Diagnostic>,
 }
 
 /// An object with its deformation and its transform in this frame.
@@ -61,8 +70,13 @@ impl ObjectPlacement<'_, '_> {
 }
 
 impl CachedMesh {
-    /// Deforms the mesh that all of `copies` share.
-    fn new(copies: &[ObjectPlacement], request: &Request, eyes: &[Eye]) -> Self {
+    /// Deforms the mesh that all of `copies` share. `last` is what they had in the previous frame.
+    fn new(
+        copies: &[ObjectPlacement],
+        last: Option<&Self>,
+        request: &Request,
+        eyes: &[Eye],
+    ) -> Self {
         let body = copies[0].body().clone();
         let deformation = copies[0].deformation.clone();
         let mut backend = None;
@@ -75,8 +89,19 @@ impl CachedMesh {
             });
             viewpoints.extend(all_viewpoints.take(MAX_BACKEND_VIEWPOINTS));
         }
+        let (mesh, error) = match body.deformed(backend, &deformation, &viewpoints) {
+            Ok(mesh) => (mesh, None),
+            Err(error) => {
+                let last = last.filter(|last| Arc::ptr_eq(&last.body, &body));
+                (
+                    last.map_or(body.rest(), |last| &last.mesh).clone(),
+                    Some(error),
+                )
+            }
+        };
         Self {
-            mesh: body.deformed(backend, &deformation, &viewpoints),
+            mesh,
+            error,
             body,
             deformation,
         }
@@ -119,7 +144,10 @@ pub fn deform_objects<'a>(
         let first = &copies[0];
         match previous.by_object.get(&first.object.name) {
             Some(old) if first.has_shape(&old.body, &old.deformation) => (old.clone(), false),
-            _ => (Arc::new(CachedMesh::new(copies, request, eyes)), true),
+            last => (
+                CachedMesh::new(copies, last.map(Arc::as_ref), request, eyes).into(),
+                true,
+            ),
         }
     };
     let meshes: Vec<(Arc<CachedMesh>, bool)> = groups.par_iter().map(reuse_or_deform).collect();
@@ -136,7 +164,7 @@ pub fn deform_objects<'a>(
             };
             objects.push((copy.object, posed));
         }
-        if cached.mesh.is_deformed() {
+        if cached.mesh.is_deformed() || cached.deformation.shape.is_some() {
             if is_new && cached.body.suits_backend() {
                 cache.offloadable_triangles += cached.triangle_count();
             }

@@ -338,6 +338,10 @@ impl<'a> ObjectStyle<'a> {
         for (name, patches) in names {
             let mut hatching: Hatching = self.look.read(Some(name), moment);
             hatching.spacing *= spacing_scale;
+            if hatching.lay == look::Lay::Curvature && self.posed.mesh.is_remeshed {
+                // Each streamline depends on all those before it, so any change would move them all.
+                hatching.lay = look::Lay::Rows;
+            }
             let at_time_zero = Moment {
                 instance: moment.instance,
                 ..Moment::new(0.0, moment.errors)

@@ -482,7 +482,7 @@ fn the_tutorial_and_the_example_sets_play() {
             &path.to_string_lossy()
         ))
         .count(),
-        5
+        11
     );
 }
 

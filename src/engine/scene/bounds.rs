@@ -71,8 +71,9 @@ impl Bounds {
             }
         };
         include(&vertices);
-        for instance in instances {
+        for (instance, poses) in instances.iter().zip(&posed.poses) {
             sample_clips(instance, parents, look, start, &mut include);
+            include(&surveyed_vertices(instance, poses, sphere));
         }
         let framing = match framer {
             Some(framer) if reach <= MAX_REACH => framer.finish(reach),
@@ -149,6 +150,26 @@ fn sample_clips(
         vertices.add(instance, &sampled.part_poses(parents), look, start);
         visit(&vertices);
     }
+}
+
+/// Where an instance's shape and its places go over time, if they move. `scene` is the scene's sphere.
+fn surveyed_vertices(instance: &ModelInstance, poses: &[PartPose], scene: Sphere) -> PosedVertices {
+    let mut vertices = PosedVertices::default();
+    for (part, pose) in instance.model.parts.iter().zip(poses) {
+        let positions = part.mesh.surveyed_positions().cloned();
+        vertices
+            .parts
+            .extend(positions.map(|it| (pose.world_from_mesh, it)));
+    }
+    // All copies share their places, which are in the world unless the object has a parent.
+    if instance.instance.index == 0 && instance.placements.carrier(None).is_none() {
+        let positions = instance.copy_layout.surveyed_positions().iter();
+        let in_scene = positions.map(|&position| scene.to_unit(position));
+        vertices
+            .parts
+            .push((scene.world_from_unit(), in_scene.collect()));
+    }
+    vertices
 }
 
 /// The deformed vertices of some parts.

@@ -1,6 +1,6 @@
 //! The recipe for one deformed shape of a mesh, which either the CPU or a GPU carries out.
 //!
-//! The steps are morph targets, linear blend skinning, subdivision and deformers, in that order.
+//! The steps are morph targets, linear blend skinning, subdivision, displacements and deformers, in that order.
 
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use glam::{Affine3A, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::deformers::Deformer;
+use super::displacement::Displacement;
 use crate::engine::mesh::{Deformation, Mesh, Stencils};
 
 /// A vertex is clamped to this many mesh radii from the origin, whatever its joints and deformers
@@ -20,13 +21,15 @@ pub struct DeformPlan<'a> {
     pub rest: &'a Arc<Mesh>,
     /// The control cage: the vertices at rest, before subdivision.
     pub cage: &'a [Vec3],
-    /// The cage with morph targets applied, if any has a weight.
+    /// The cage with morph targets applied, if any has a weight, or as a shape from code has moved it.
     pub morphed: Option<Vec<Vec3>>,
     /// The skinning joints and their weights: equally many for each vertex of the cage, or none.
     pub influences: &'a [(u16, f32)],
     /// The skinning matrices, within the mesh's space.
     pub joints: &'a [Affine3A],
     pub subdivisions: &'a [Stencils],
+    /// A backend is never given a plan that has any.
+    pub displacements: &'a [Displacement],
     pub deformers: &'a [Deformer],
     /// The eyes, in the mesh's space, for which a backend also searches for the contour.
     pub eyes: &'a [Vec4],
@@ -45,6 +48,9 @@ impl DeformPlan<'_> {
         apply_skinning(Arc::make_mut(&mut positions), self.influences, self.joints);
         for level in self.subdivisions {
             positions = level.apply(&positions).into();
+        }
+        for displacement in self.displacements {
+            displacement.apply(&self.rest.topology, Arc::make_mut(&mut positions));
         }
         apply_deformers(Arc::make_mut(&mut positions), self.deformers);
         positions

@@ -1,4 +1,4 @@
-//! A mesh at rest, with the skin, morph targets or sequence frames that change its shape.
+//! A mesh at rest, with the skin, morph targets, sequence frames or code that change its shape.
 
 use std::sync::Arc;
 
@@ -8,6 +8,10 @@ use rayon::prelude::*;
 use super::asset::{MeshAsset, MorphTarget};
 use super::deform_plan::{DeformBackend, DeformPlan};
 use super::deformers::Deformer;
+use super::displacement::Displacement;
+use super::shape_mesh::{ShapeAtRest, ShapeFrame, ShapeMotion};
+use crate::base::diagnostic::Result;
+use crate::engine::look::Shape;
 use crate::engine::mesh::{Geometry, Mesh, MeshOptions, Repairs, VertexMapping};
 
 /// The CPU deforms a mesh with fewer triangles than this before a [`DeformBackend`] could answer.
@@ -20,6 +24,8 @@ pub struct DeformableMesh {
     /// What had to be repaired in the first frame.
     pub repairs: Repairs,
     rig: Option<CageRig>,
+    /// Set for a shape from code that moves.
+    motion: Option<ShapeMotion>,
 }
 
 /// An asset's skinning weights and morph targets, carried over to the vertices of the control cage
@@ -38,6 +44,9 @@ pub struct DeformState {
     pub weights: Vec<f64>,
     /// The skinning matrices, within the mesh's space.
     pub joints: Vec<Affine3A>,
+    /// A moving shape from code, as it is now. `None` leaves it at rest.
+    pub shape: Option<Shape>,
+    pub displacements: Vec<Displacement>,
     pub deformers: Vec<Deformer>,
 }
 
@@ -53,11 +62,13 @@ impl DeformableMesh {
         } = asset;
         let fit = geometry.bounding_sphere();
         let vertex_count = geometry.positions.len();
-        let (first, repairs, descent) = Mesh::build(geometry, fit, options, on_step);
+        let (mut first, repairs, descent) = Mesh::build(geometry, fit, options, on_step);
+        first.is_remeshed = !later_frames.is_empty();
 
         // All frames share one fit, so that patterns and hatching keep their place between them.
         let build_later_frame = |geometry: Geometry| {
-            let (mesh, ..) = Mesh::build(geometry, fit, options, &|_| ());
+            let (mut mesh, ..) = Mesh::build(geometry, fit, options, &|_| ());
+            mesh.is_remeshed = true;
             Arc::new(mesh)
         };
         let mut frames = vec![Arc::new(first)];
@@ -70,7 +81,24 @@ impl DeformableMesh {
             frames,
             repairs,
             rig,
+            motion: None,
         }
+    }
+
+    pub fn of_shape(shape: ShapeAtRest) -> Self {
+        Self {
+            frames: vec![shape.mesh.into()],
+            repairs: Repairs::default(),
+            rig: None,
+            motion: shape.motion,
+        }
+    }
+
+    /// Some of the positions that the vertices of a moving shape take. `None` for any other mesh.
+    pub fn surveyed_positions(&self) -> Option<&Arc<[Vec3]>> {
+        self.motion
+            .as_ref()
+            .map(|motion| &motion.surveyed_positions)
     }
 
     /// The mesh at rest, which for a sequence is the first frame.
@@ -79,9 +107,8 @@ impl DeformableMesh {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.frames
-            .iter()
-            .all(|frame| frame.topology.positions.is_empty())
+        let has_no_vertices = |frame: &Arc<Mesh>| frame.topology.positions.is_empty();
+        self.motion.is_none() && self.frames.iter().all(has_no_vertices)
     }
 
     /// The frame of a sequence that `state` selects. Frames of different topology cannot be
@@ -97,16 +124,35 @@ impl DeformableMesh {
             .unwrap_or(self.rest())
     }
 
-    /// The steps that give the shape for `state`. `None` if its frame has that shape already.
-    fn plan<'a>(&'a self, state: &'a DeformState, eyes: &'a [Vec4]) -> Option<DeformPlan<'a>> {
-        let rest = self.frame(state);
+    /// The mesh at rest that `state` starts from, and where a moving shape has put its vertices.
+    fn base(&self, state: &DeformState) -> Result<(Arc<Mesh>, Option<Vec<Vec3>>)> {
+        let (Some(motion), Some(shape)) = (&self.motion, &state.shape) else {
+            return Ok((self.frame(state).clone(), None));
+        };
+        Ok(match motion.frame(shape, self.rest())? {
+            ShapeFrame::Posed(positions) => (self.rest().clone(), Some(positions)),
+            ShapeFrame::Remeshed(mesh) => (mesh, None),
+        })
+    }
+
+    /// The steps from a [`Self::base`] to the shape for `state`. `None` if it has that shape already.
+    fn plan<'a>(
+        &'a self,
+        rest: &'a Arc<Mesh>,
+        moved: Option<Vec<Vec3>>,
+        state: &'a DeformState,
+        eyes: &'a [Vec4],
+    ) -> Option<DeformPlan<'a>> {
+        let is_changed =
+            moved.is_some() || !state.displacements.is_empty() || !state.deformers.is_empty();
         let unrigged = DeformPlan {
             rest,
             cage: &rest.topology.positions,
-            morphed: None,
+            morphed: moved,
             influences: &[],
             joints: &state.joints,
             subdivisions: &[],
+            displacements: &state.displacements,
             deformers: &state.deformers,
             eyes,
         };
@@ -120,16 +166,20 @@ impl DeformableMesh {
                 subdivisions: &rig.descent.levels,
                 ..unrigged
             }),
-            _ if !state.deformers.is_empty() => Some(unrigged),
+            _ if is_changed => Some(unrigged),
             _ => None,
         }
     }
 
-    /// The vertex positions for `state`, without the cost of making a whole mesh.
+    /// The vertex positions for `state`, without the cost of making a whole mesh. A shape that cannot be
+    /// built has those at rest.
     pub fn positions(&self, state: &DeformState) -> Arc<[Vec3]> {
-        match self.plan(state, &[]) {
+        let (rest, moved) = self
+            .base(state)
+            .unwrap_or_else(|_| (self.rest().clone(), None));
+        match self.plan(&rest, moved, state, &[]) {
             Some(plan) => plan.run_on_cpu(),
-            None => self.frame(state).topology.positions.clone(),
+            None => rest.topology.positions.clone(),
         }
     }
 
@@ -139,22 +189,26 @@ impl DeformableMesh {
         backend: Option<&dyn DeformBackend>,
         state: &DeformState,
         eyes: &[Vec4],
-    ) -> Arc<Mesh> {
-        let frame = self.frame(state);
-        let Some(plan) = self.plan(state, eyes) else {
-            return frame.clone();
+    ) -> Result<Arc<Mesh>> {
+        let (frame, moved) = self.base(state)?;
+        let Some(plan) = self.plan(&frame, moved, state, eyes) else {
+            return Ok(frame);
         };
+        // Formulas are evaluated only on the CPU.
+        let backend = backend.filter(|_| state.displacements.is_empty());
         let mesh = match backend.and_then(|backend| backend.deform(&plan)) {
             Some(deformation) => frame.with_deformation(deformation),
             None => frame.deformed(plan.run_on_cpu()),
         };
-        Arc::new(mesh)
+        Ok(Arc::new(mesh))
     }
 
     /// Whether a [`DeformBackend`] is likely to beat the CPU. For a sequence whose topology changes
     /// it is not, since every frame would have to be uploaded.
     pub fn suits_backend(&self) -> bool {
-        self.frames.len() == 1 && self.rest().topology.corners.len() >= MIN_BACKEND_TRIANGLES
+        self.frames.len() == 1
+            && self.motion.is_none()
+            && self.rest().topology.corners.len() >= MIN_BACKEND_TRIANGLES
     }
 }
 

@@ -10,8 +10,8 @@ use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor}
 use super::file_value::FieldValue;
 use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::engine::look::{
-    Camera, Group, Light, LookNode, Object, Page, PatchStyle, Screen, SettingKey, SettingsLayer,
-    Stereo, Style, Value,
+    Camera, Group, Light, LookNode, Name, Object, Page, PatchStyle, Screen, SettingKey,
+    SettingsLayer, Stereo, Style, Value,
 };
 
 /// The only version of the scene format that this build reads.
@@ -22,6 +22,16 @@ pub struct SceneFile {
     pub layer: SettingsLayer,
     /// The scripts that belong to the scene, with their paths as written.
     pub scripts: Vec<PathBuf>,
+    /// The fields that `layer` lacks until a script engine has evaluated them.
+    pub code_fields: Vec<CodeField>,
+}
+
+/// A field that is written as an expression of the script language, such as a shape.
+pub struct CodeField {
+    pub key: SettingKey,
+    pub code: Name,
+    /// Where the field is in the file.
+    pub span: Span,
 }
 
 /// A scene file's version. It is read first and alone, so that a newer file is refused for its
@@ -83,12 +93,14 @@ pub fn parse(source: &Arc<SourceText>, folder: &Path) -> Result<SceneFile> {
     nodes.extend(document.stereo.map(|stereo| stereo.fields));
 
     let mut layer = SettingsLayer::default();
+    let mut code_fields = Vec::new();
     for fields in nodes {
-        fields.add_to(&mut layer, source, folder)?;
+        code_fields.extend(fields.add_to(&mut layer, source, folder)?);
     }
     Ok(SceneFile {
         layer,
         scripts: document.scripts,
+        code_fields,
     })
 }
 
@@ -161,12 +173,13 @@ impl NodeFields {
         Ok(())
     }
 
+    /// Adds the plain fields to `layer`, and returns the others.
     fn add_to(
         self,
         layer: &mut SettingsLayer,
         source: &Arc<SourceText>,
         folder: &Path,
-    ) -> Result<()> {
+    ) -> Result<Vec<CodeField>> {
         let node = self.node;
         // Serde keeps no positions, so later errors search for their text from the name on.
         let name = node.members().next().unwrap_or_default();
@@ -180,14 +193,23 @@ impl NodeFields {
         layer
             .record_name(&node, Some(span.clone()))
             .map_err(|error| error.at(&span))?;
+        let mut code_fields = Vec::new();
         for (index, value) in self.values {
             let key = SettingKey {
                 node: node.clone(),
                 index,
             };
-            layer.set(key, value, Some(span.clone()), folder)?;
+            match value {
+                Value::Text(code) if key.param().reads_as_code(&code) => {
+                    let from_name = span.bytes.start;
+                    let found = source.text[from_name..].find(&format!("{}:", key.param().name));
+                    let span = Span::word_at(source, from_name + found.unwrap_or(0));
+                    code_fields.push(CodeField { key, code, span });
+                }
+                value => layer.set(key, value, Some(span.clone()), folder)?,
+            }
         }
-        Ok(())
+        Ok(code_fields)
     }
 
     /// The index of the parameter that a field names. It must exist, and not have been given yet.
@@ -292,7 +314,9 @@ impl<'de> Visitor<'de> for NodeFields {
             let index = self.new_param_index::<A::Error>(&field)?;
             let FieldValue(value) = map.next_value()?;
             // The value is checked here, while the deserializer still knows its position.
-            if let Err(error) = self.node.group.params()[index].accept(value.clone()) {
+            let param = &self.node.group.params()[index];
+            let is_code = value.text().is_some_and(|text| param.reads_as_code(text));
+            if !is_code && let Err(error) = param.accept(value.clone()) {
                 return Err(de::Error::custom(error.summary()));
             }
             self.values.push((index, value));

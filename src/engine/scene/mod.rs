@@ -19,6 +19,7 @@ mod decals;
 mod deform_plan;
 mod deformable;
 mod deformers;
+mod displacement;
 pub mod file;
 mod file_value;
 mod follow;
@@ -31,6 +32,7 @@ mod opening_pose;
 mod parents;
 mod pose;
 mod posed;
+mod shape_mesh;
 pub mod sketches;
 mod surface_color;
 mod transforms;
@@ -51,6 +53,7 @@ pub use object_bvh::ObjectBvh;
 pub use opening::OpeningView;
 pub use pose::{ModelInstance, PlacedDevice, PosedScene};
 pub use posed::{OccluderRole, OccluderSphere, Occluders, PosedMesh, max_scale_factor};
+pub use shape_mesh::ShapeAtRest;
 pub use surface_color::{LUMA_WEIGHTS, PackedSurfaceColor, SurfaceColors, SurfacePalette};
 
 use crate::base::diagnostic::Result;
@@ -207,7 +210,7 @@ fn instantiate(
     let mut objects_left = copies::MAX_OBJECTS;
     for (name, model) in models {
         let max_copies = objects_left / model.parts.len().max(1);
-        let copy_layout = CopyLayout::new(&name, look, start, max_copies)?;
+        let copy_layout = CopyLayout::new(&name, &model, look, start, max_copies)?;
         let part_names = unique_part_names(&name, &model, look);
         let placements = Arc::new(Placements::new(&name, &model, parents));
         let copies = copy_layout.count();
@@ -218,7 +221,7 @@ fn instantiate(
                 model: model.clone(),
                 part_names: part_names.clone(),
                 placements: placements.clone(),
-                copy_layout,
+                copy_layout: copy_layout.clone(),
                 instance: CopyIndex { index, copies },
             });
         }

@@ -6,17 +6,18 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, DVec3, Mat3};
 use rayon::prelude::*;
 
-use super::Opacity;
 use super::animation::NodePoses;
 use super::asset::{MeshAsset, ModelAsset, Omissions, PartInstance, Patch, Rigging};
 use super::branches::{self, Branch};
 use super::color_edges::ColorEdgeCache;
 use super::cutout::Cutter;
 use super::deformable::{DeformState, DeformableMesh};
+use super::{Opacity, ShapeAtRest};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::LoadProgress;
 use crate::engine::look::{ModelItem, ModelItemKind, Name, Transparency};
 use crate::engine::mesh::{BUILD_STEPS, MAX_TRIANGLES, MeshOptions, bounding_box};
+use crate::engine::shapes::ShapeAssets;
 
 /// An [`ModelAsset`] whose meshes have been repaired, subdivided and analysed.
 pub struct Model {
@@ -32,6 +33,8 @@ pub struct Model {
     pub extent: [DVec3; 2],
     /// What could not be built as the file has it.
     pub warnings: Vec<Diagnostic>,
+    /// The letters, drawings and models that its shape and its places are made of.
+    pub shape_assets: Arc<ShapeAssets>,
 }
 
 /// One instance of a mesh in a model.
@@ -123,7 +126,47 @@ impl Model {
             omissions,
             extent,
             warnings,
+            shape_assets: Arc::default(),
         })
+    }
+
+    /// A model whose only part is a shape from code.
+    pub fn of_shape(shape: ShapeAtRest) -> Self {
+        let topology = &shape.mesh.topology;
+        let sphere = shape.mesh.source_sphere;
+        let areas = topology
+            .faces()
+            .map(|face| f64::from(topology.area_vector(face).length()));
+        let area = areas.sum::<f64>() * sphere.radius.powi(2);
+        let model_from_mesh = sphere.world_from_unit();
+        let positions = topology.positions.iter();
+        let mut parts = vec![ModelPart {
+            name: Name::default(),
+            node: 0,
+            branch: 0,
+            skin: None,
+            main_joint: None,
+            triangles: topology.corners.len(),
+            area,
+            model_from_mesh,
+            extent: bounding_box(
+                positions.map(|it| model_from_mesh.transform_point3(it.as_dvec3())),
+            ),
+            mesh: DeformableMesh::of_shape(shape).into(),
+        }];
+        let ModelAsset { rigging, .. } = ModelAsset::from_static_parts(Vec::new());
+        Self {
+            branches: branches::find(&mut parts, &rigging, &rigging.rest_pose()),
+            extent: parts[0].extent,
+            parts,
+            patches: Arc::default(),
+            color_edges: ColorEdgeCache::default(),
+            rigging,
+            seems_z_up: false,
+            omissions: Omissions::default(),
+            warnings: Vec::new(),
+            shape_assets: Arc::default(),
+        }
     }
 
     /// The full name of a part: `model/part`, or just the model's name if it has only one.
@@ -145,7 +188,7 @@ impl Model {
             let nodes = self.rigging.forward_kinematics(local);
             for part in &self.parts {
                 let (_, state) = part.pose(&self.rigging, &nodes);
-                part.mesh.deformed(None, &state, &[]);
+                _ = part.mesh.deformed(None, &state, &[]);
             }
         }
     }

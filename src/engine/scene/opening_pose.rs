@@ -24,8 +24,11 @@ pub struct OpeningPose {
     pub full_size: Vec<Vec<PartPose>>,
 }
 
-/// Gives a model or a group that a script grows from nothing the size that it is measured at.
+/// Gives a model or a group that a script grows from nothing the size that it is measured at. A moving
+/// shape is measured at rest, and its copies in their typical places.
 pub fn grow_from_nothing(settings: &mut look::Object) {
+    settings.shape = None;
+    settings.places = None;
     if settings.scale == DVec3::ZERO {
         settings.scale = DVec3::ONE;
     }

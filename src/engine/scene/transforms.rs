@@ -11,9 +11,10 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
 use super::animation::{NodePoses, invertible_scale};
 use super::deformers::Deformer;
+use super::displacement::Displacement;
 use super::parents::Anchor;
 use super::pose::{ModelInstance, PartPose};
-use crate::engine::look::{self, Look, Moment, Pivot, Up};
+use crate::engine::look::{self, Look, Moment, ObjectShape, Pivot, Up};
 use crate::engine::mesh::bounding_box;
 
 /// The transforms of every model instance and every parent.
@@ -144,11 +145,11 @@ impl<'a> InstanceTransforms<'a> {
             Pivot::Origin => DVec3::ZERO,
         };
         let transform = object_transform(&self.settings, pivot, moment);
-        if copy.copies == 1 {
+        if copy_layout.is_single() {
             return transform;
         }
         let moved_pivot = pivot + self.settings.position;
-        copy_layout.transform(copy.index, &self.settings, moved_pivot) * transform
+        copy_layout.transform(copy.index, &self.settings, moved_pivot, moment) * transform
     }
 
     /// The point about which a branch turns, in upright space. It follows the file's animation.
@@ -222,6 +223,12 @@ impl<'a> InstanceTransforms<'a> {
         let mut poses = Vec::with_capacity(model.parts.len());
         for part in &model.parts {
             let (model_from_mesh, mut deform_state) = part.pose(&model.rigging, &self.nodes);
+            if let Some(ObjectShape::FromCode(shape)) = &self.settings.shape
+                && shape.moves()
+            {
+                deform_state.shape = Some(shape.clone());
+            }
+            let displacements = &mut deform_state.displacements;
             let deformers = &mut deform_state.deformers;
             let mut upright_from_mesh = self.upright_from_model * model_from_mesh;
             // A part's own settings apply first, then its nodes', and the whole model's last.
@@ -230,11 +237,16 @@ impl<'a> InstanceTransforms<'a> {
                 let extent = model.branches[placements.placed[index].branch].extent;
                 let at_rest = self.upright_from_model * part.model_from_mesh;
                 let settings = &self.moves[index].settings;
+                displacements.extend(Displacement::new(settings, at_rest));
                 deformers.extend(Deformer::new(settings, self.upright_box(extent), at_rest));
             }
             if nearest.is_some() {
                 upright_from_mesh = self.moved(nearest) * upright_from_mesh;
             }
+            displacements.extend(Displacement::new(
+                &self.settings,
+                self.upright_from_model * part.model_from_mesh,
+            ));
             deformers.extend(Deformer::new(&self.settings, model_box, upright_from_mesh));
             let world_from_upright = self.world_from_upright(Some(part.branch), parents);
             poses.push(PartPose {

@@ -1,6 +1,7 @@
 //! A session on files of its own, for the tests to drive.
 
 mod language;
+mod maths;
 mod reading;
 mod saving;
 mod settings;

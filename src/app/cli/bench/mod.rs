@@ -5,6 +5,7 @@ mod memory;
 mod report;
 mod rocks;
 mod scaling;
+mod shapes;
 mod stages;
 mod town;
 
@@ -16,6 +17,7 @@ use super::{CliError, DEFAULT_SIZE, SourceArgs, parse_size, print};
 use crate::engine::mesh::MAX_TRIANGLES;
 use crate::engine::scene::asset::MAX_PARTS;
 use experiments::ExperimentArgs;
+use shapes::MovingShape;
 
 #[derive(Args)]
 pub struct BenchArgs {
@@ -53,6 +55,9 @@ pub struct BenchArgs {
     /// Walks down a street of the town at eye height, instead of orbiting it
     #[arg(long, requires = "town", conflicts_with_all = ["triangles", "objects", "scaling"])]
     street: bool,
+    /// Adds a shape from code that is built again in every frame
+    #[arg(long, value_name = "KIND", conflicts_with_all = ["triangles", "objects", "town", "scaling"])]
+    shape: Option<MovingShape>,
     /// Plots in this .svg file how the time for lines grows with the numbers of triangles and objects. --triangles and --objects set the largest scenes [default: 10M and 1000]
     #[arg(long, value_name = "PATH", value_parser = parse_plot, conflicts_with_all = ["until", "shaders"])]
     scaling: Option<PathBuf>,

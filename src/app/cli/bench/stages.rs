@@ -123,14 +123,17 @@ impl BenchArgs {
         })
     }
 
-    /// Writes the town or the rocks that the flags ask for.
+    /// Writes the town, the shape or the rocks that the flags ask for.
     fn generate_scene(&self) -> std::io::Result<Option<GeneratedScene>> {
-        if self.town.is_none() && self.triangles.is_none() && self.objects.is_none() {
+        let has_rocks = self.triangles.is_some() || self.objects.is_some();
+        if self.town.is_none() && self.shape.is_none() && !has_rocks {
             return Ok(None);
         }
         let folder = tempfile::tempdir()?;
         let path = if let Some(tile_count) = self.town {
             town::write(folder.path(), tile_count, self.street)?
+        } else if let Some(shape) = self.shape {
+            shape.write(folder.path())?
         } else {
             let triangles = self.triangles.unwrap_or(rocks::DEFAULT_TRIANGLES);
             rocks::write(folder.path(), triangles, self.objects.unwrap_or(1))?

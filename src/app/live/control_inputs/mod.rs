@@ -15,6 +15,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
+use glam::Vec2;
+
 use super::Channels;
 use crate::app::protocol::messages::WorkerMessage;
 use crate::engine::look::feeds::FeedSource;
@@ -94,6 +96,8 @@ pub struct ControlInputs {
     pub feeds_read: BTreeSet<Name>,
     pub midi_learn: Option<MidiLearn>,
     pub sound: SoundInput,
+    /// Where the pointer last was in the window. See [`feeds::MOUSE`].
+    pub mouse: Vec2,
     osc: OscInput,
     midi_ports: Option<MidiPorts>,
     midi: MidiDecoder,
@@ -138,6 +142,11 @@ impl ControlInputs {
             let counter = feeds::counter(&hit);
             let so_far = self.feeds.get(&counter).copied().unwrap_or(0.0);
             *changes.entry(counter).or_insert(so_far) += 1.0;
+        }
+        // A show that does not read the mouse is not drawn again, or recorded, for each of its moves.
+        if self.is_read(FeedSource::Mouse) {
+            let position = self.mouse.as_dvec2().to_array();
+            changes.extend(feeds::MOUSE.map(Name::from).into_iter().zip(position));
         }
         let is_sound_read = self.is_read(FeedSource::Sound);
         if let Some(levels) = self

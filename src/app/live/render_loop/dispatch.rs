@@ -73,6 +73,12 @@ impl RenderLoop<'_> {
                 let degrees = drag * vec2(-ORBIT_DEGREES, ORBIT_DEGREES);
                 self.transport.move_camera(|offset| offset.orbit += degrees);
             }
+            RenderMessage::Hover(position) => {
+                let [width, height] = self.transport.request().size.map(|side| side as f32);
+                let fractions = position * vec2(height / width, 1.0);
+                self.inputs.controls.mouse =
+                    ((2.0 * fractions - 1.0) * vec2(1.0, -1.0)).clamp(-Vec2::ONE, Vec2::ONE);
+            }
             RenderMessage::Pan(drag) => self.pan(drag),
             RenderMessage::Zoom(notches) => self.transport.move_camera(|offset| {
                 offset.retreat =

@@ -63,6 +63,7 @@ impl<'a> Pointer<'a> {
         let drag = position - self.position.unwrap_or(position);
         self.position = Some(position);
         let send = |message| self.channels.send_to_render_loop(message);
+        send(RenderMessage::Hover(position));
         match self.held {
             Some((_, DragMode::Pan)) => send(RenderMessage::Pan(drag)),
             Some((_, DragMode::Orbit)) => send(RenderMessage::Orbit(drag)),

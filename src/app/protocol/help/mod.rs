@@ -4,9 +4,11 @@ mod keys;
 
 use super::commands::COMMANDS;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{Group, Look, LookNode, OPERATORS, SettingKey, VARIABLES};
+use crate::engine::look::{Group, Look, LookNode, OPERATORS, SHAPE_CALLS, SettingKey, VARIABLES};
 use crate::script::FUNCTION_HELP;
 use keys::KEYS;
+
+const MOUSE_HELP: &str = "`mouse.x` and `mouse.y` follow the pointer across the window, from -1 to 1, to the right and upwards.";
 
 /// How something is written, and what it does.
 pub type HelpEntry = (String, &'static str);
@@ -39,6 +41,13 @@ fn calls() -> Vec<HelpEntry> {
         .collect()
 }
 
+pub fn shapes() -> Vec<HelpEntry> {
+    SHAPE_CALLS
+        .iter()
+        .map(|call| (call.usage(), call.help))
+        .collect()
+}
+
 /// The variables and functions that signals are made of.
 pub fn signals() -> Vec<HelpEntry> {
     let functions = OPERATORS.iter().filter(|operator| !operator.is_symbol());
@@ -51,6 +60,7 @@ pub fn signals() -> Vec<HelpEntry> {
     VARIABLES
         .iter()
         .map(|variable| (variable.name.into(), variable.help))
+        .chain([("mouse".into(), MOUSE_HELP)])
         .chain(functions)
         .collect()
 }
@@ -73,12 +83,12 @@ pub fn topics() -> Vec<String> {
     let words = Group::ALL
         .map(Group::call)
         .into_iter()
-        .chain(["calls", "signals", "keys"])
+        .chain(["calls", "signals", "shapes", "keys"])
         .chain(params)
         .map(String::from);
     let mut topics: Vec<String> = words
         .chain(
-            [calls(), signals(), commands()]
+            [calls(), signals(), shapes(), commands()]
                 .concat()
                 .iter()
                 .map(|entry| name_of(entry).into()),
@@ -106,7 +116,7 @@ fn columns(entries: &[HelpEntry]) -> String {
 fn overview() -> String {
     let groups = Group::ALL.map(Group::call).join(" ");
     format!(
-        "A call selects something, and each chained call sets one value:\n  brush(\"ink\").width(4 + sine(2)).color(\"teal\")\n\n{}\n\nTopics: {groups} calls signals keys",
+        "A call selects something, and each chained call sets one value:\n  brush(\"ink\").width(4 + sine(2)).color(\"teal\")\n\n{}\n\nTopics: {groups} calls signals shapes keys",
         columns(&commands())
     )
 }
@@ -152,6 +162,7 @@ pub fn topic(query: &str, look: &Look) -> Result<String> {
         "keys" => return Ok(columns(&entries(&KEYS))),
         "calls" => return Ok(columns(&calls())),
         "signals" => return Ok(columns(&signals())),
+        "shapes" => return Ok(columns(&shapes())),
         _ => {}
     }
     let mut found = Vec::new();
@@ -164,7 +175,7 @@ pub fn topic(query: &str, look: &Look) -> Result<String> {
             found.push(param_help(&SettingKey { node, index }, look));
         }
     }
-    for entry in [calls(), signals(), commands()].concat() {
+    for entry in [calls(), signals(), shapes(), commands()].concat() {
         if name_of(&entry) == word {
             found.push(columns(&[entry]));
         }

@@ -35,6 +35,7 @@ fn reference() -> String {
     let tables = [
         ("Other calls", calls()),
         ("Signals and functions", signals()),
+        ("Shapes", shapes()),
         ("Console commands", commands()),
         ("Keys", entries(&KEYS)),
     ];

@@ -26,8 +26,8 @@ pub use strokes::*;
 use super::param::{ANY, Numbers};
 use super::style::{Choice, FromValue, choices, parameters};
 use super::{
-    BrushTexture, Color, ItemSelector, ModelItemKind, Moment, Name, Param, ParamKind, PointLists,
-    Profile, Ramp, Setting, Style, Value,
+    BrushTexture, Color, Formula, ItemSelector, ModelItemKind, Moment, Name, ObjectShape, Param,
+    ParamKind, PointLists, Profile, Ramp, Setting, Shape, Style, Value,
 };
 
 /// One number. With an empty `default`, the setting starts as `false`.

@@ -18,8 +18,8 @@ impl Sides {
 }
 
 parameters!(Object in Object {
-    /// Makes the object a generated shape.
-    shape: Option<Name> = ParamKind::ChoiceOrOff(crate::engine::mesh::shapes::NAMES),
+    /// Makes the object a shape from code, or a built-in one.
+    shape: Option<ObjectShape> = ParamKind::Shape(crate::engine::mesh::shapes::NAMES),
     /// Loads a model file, relative to the script or scene. In a sequence's name, a run of # stands for the frame number.
     model: Option<PathBuf> = ParamKind::File,
     /// Whether this is a group: a transform with no shape. `group(name)` turns this on.
@@ -46,6 +46,8 @@ parameters!(Object in Object {
     ring: [f64; 2] = unbounded(&["count", "radius"], &[1.0, 3.0]).example("8, 3"),
     /// Makes copies in a grid, with its columns along X, its rows along Y and its layers along Z.
     grid: [f64; 4] = unbounded(&["columns", "rows", "layers", "spacing"], &[1.0, 1.0, 1.0, 2.5]).example("5, 5, 1, 3"),
+    /// Makes a copy at each of some places, such as `along(curve, 20)`, `scatter(shape, 100)` or `flock(50)`.
+    places: Option<Shape> = ParamKind::Places,
     /// Smooths the mesh by this many levels of Loop subdivision. Creases stay sharp.
     subdivide: f32 = number(&[0.0], 0.0, 6.0, "levels"),
     /// Edges that bend by more than this angle are creases. With false, the file's normals and the geometry decide.
@@ -90,6 +92,8 @@ parameters!(Object in Object {
     bend: [f64; 2] = unbounded(&["angle", "direction"], &[0.0; 2]).example("60, 90"),
     /// Makes the surface lumpy. `height` and `size` are in radii, and the lumps drift as `phase` grows.
     noise: [f64; 3] = unbounded(&["height", "size", "phase"], &[0.0, 0.5, 0.0]).example("0.08, 0.4, time / 3"),
+    /// Moves the surface outwards by a formula of `x`, `y` and `z`, in the model's units. Three formulas move it along the axes.
+    displace: Vec<Formula> = ParamKind::Displacement,
     /// The brush for silhouettes.
     silhouette: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for the outer outline of the selection, taken as one figure. It is drawn without tapers, so that it is closed.
@@ -102,7 +106,7 @@ parameters!(Object in Object {
     border: Option<Name> = ParamKind::Name(Group::Brush),
     /// Whether an edge is drawn where another part continues the surface in the same plane, as between the tiles of a road.
     seams: bool = ParamKind::Flag(true),
-    /// The brush for the polylines in a model's file.
+    /// The brush for curves, and for the polylines in a model's file.
     polyline: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for the edges that `mark` picks.
     marked: Option<Name> = ParamKind::Name(Group::Brush),

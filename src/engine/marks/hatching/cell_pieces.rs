@@ -45,12 +45,31 @@ pub struct NormalRange {
 }
 
 impl NormalRange {
-    fn of_faces(mesh: &Mesh, faces: &[Face]) -> Option<Self> {
-        let corners = faces.iter().flat_map(|face| face.edges());
-        let normals = corners.map(|corner| mesh.smoothed_normal(corner));
-        let axis = normals.clone().sum::<Vec3>().try_normalize()?;
-        let spreads = normals.map(|normal| normal.distance_squared(axis));
-        let spread = spreads.fold(0.0, f32::max).sqrt();
+    pub const ALL: Self = Self {
+        axis: Vec3::Z,
+        spread: 2.0,
+    };
+
+    /// `None` if the faces turn too far.
+    pub fn of_faces(mesh: &Mesh, faces: impl Iterator<Item = Face> + Clone) -> Option<Self> {
+        let normals = mesh.smoothed_normals();
+        let (face_wedges, _) = mesh.wedges.of_corner.as_chunks::<3>();
+        let mut sum = Vec3::ZERO;
+        for face in faces.clone() {
+            let [a, b, c] = face_wedges[face.0 as usize];
+            sum += normals[a as usize] + normals[b as usize] + normals[c as usize];
+        }
+        let axis = sum.try_normalize()?;
+        let mut least_cosine = 1.0;
+        for face in faces {
+            for wedge in face_wedges[face.0 as usize] {
+                let cosine = normals[wedge as usize].dot(axis);
+                if cosine < least_cosine {
+                    least_cosine = cosine;
+                }
+            }
+        }
+        let spread = (2.0 - 2.0 * least_cosine).sqrt();
         // Past a right angle, a normal between two in the cone can be outside it.
         (spread < std::f32::consts::SQRT_2).then_some(Self { axis, spread })
     }
@@ -93,7 +112,7 @@ impl PieceFinder<'_> {
             return self.add_piece(index, faces, None, None);
         }
         if intersection(region.bounds, self.cell) == Some(region.bounds) {
-            let normals = NormalRange::of_faces(self.rest, faces);
+            let normals = NormalRange::of_faces(self.rest, faces.iter().copied());
             return self.add_piece(index, faces, None, normals);
         }
 
@@ -106,7 +125,7 @@ impl PieceFinder<'_> {
             let is_in_cell = |face: &Face| faces.binary_search(face).is_ok();
             let mut own: Vec<Face> = crossed.iter().copied().filter(is_in_cell).collect();
             own.sort_unstable();
-            let normals = NormalRange::of_faces(self.rest, &crossed);
+            let normals = NormalRange::of_faces(self.rest, crossed.iter().copied());
             self.add_piece(index, &own, Some(&crossed), normals);
         }
     }

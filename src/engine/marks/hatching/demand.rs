@@ -10,7 +10,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use glam::{Affine3A, Mat3, Vec3, Vec4Swizzles};
 
-use super::layout::{Handover, HatchLayout, SAMPLE_STEP_PT, TileCell, TileKey, generation_scale};
+use super::layout::{Handover, SAMPLE_STEP_PT, TileCell, TileKey, generation_scale};
 use super::shading::{SpacingLimit, grazing_factor};
 use super::{HatchCache, HatchJob, stipple};
 use crate::engine::camera::{Eye, MIN_NEAR, ObjectView};
@@ -172,8 +172,6 @@ impl Demand {
             return demand;
         }
         let center_view = job.center_eye.object_view(Affine3A::IDENTITY);
-        let depth = depth_of(&center_view, posed.centre());
-        let depths = [depth - posed.radius(), depth + posed.radius()];
 
         let layout = cache.layout();
         let runs = cache.mesh_data.runs(posed.mesh.rest());
@@ -184,13 +182,15 @@ impl Demand {
         if runs.is_empty() || job.occlusion.hides_box(object_bounds, job.ink_reach()) {
             return demand;
         }
+        let rest_bounds = posed.mesh.rest().bounds;
+        let rest_reach = (rest_bounds.centre.length() + rest_bounds.radius) as f32;
         let has_lazy_cells = layout.lay == Lay::Rows && !posed.mesh.is_deformed();
         let piece_cells = if has_lazy_cells {
             ROW_PIECE_CELLS
         } else {
             PIECE_CELLS
         };
-        for generation in generations(job, layout, depths) {
+        for generation in generations(job) {
             let point_extent = layout.point_extent(generation);
             let mut search = CellSearch {
                 job,
@@ -199,7 +199,7 @@ impl Demand {
                 view: &view,
                 center_view: &center_view,
                 object_bounds,
-                object_depths: depths,
+                object_depths: depths_of_object(job),
                 generation,
                 cell_size: layout.cell_size(generation),
                 scene_per_point: scene_per_point / generation_scale(generation),
@@ -208,8 +208,8 @@ impl Demand {
                 max_magnification: Handover::of(layout.lay).max_magnification,
                 demand: &mut demand,
             };
-            // A mesh at rest lies within 1 of its origin.
-            if search.cell_size.min_element() > 2.01 {
+            // The middle cell is centred on the mesh's origin.
+            if search.cell_size.min_element() > 2.01 * rest_reach {
                 search.add_whole_mesh(runs);
                 continue;
             }
@@ -263,14 +263,22 @@ fn depth_of(view: &ObjectView, position: Vec3) -> f32 {
     }
 }
 
-/// The generations that can show on an object that lies between two depths.
-fn generations(job: &HatchJob, layout: &HatchLayout, depths: [f32; 2]) -> Range<i32> {
+/// The least and the greatest depth of the whole object, for the centre eye.
+fn depths_of_object(job: &HatchJob) -> [f32; 2] {
+    let view = job.center_eye.object_view(Affine3A::IDENTITY);
+    let depth = depth_of(&view, job.posed.centre());
+    [depth - job.posed.radius(), depth + job.posed.radius()]
+}
+
+/// The generations that can show on the object.
+pub fn generations(job: &HatchJob) -> Range<i32> {
+    let depths = depths_of_object(job);
     let eye = job.center_eye;
     let scene_per_point = job.scene_per_point();
     let min_depth = eye.near_depth().max(MIN_NEAR);
     let [largest, smallest] = depths.map(|it| scene_per_point / eye.point_size(it.max(min_depth)));
     let opening_radius = max_scale_factor(job.opening.view_from_mesh);
-    let slack = Handover::of(layout.lay).max_magnification;
+    let slack = Handover::of(job.hatching.lay).max_magnification;
     let first = (smallest / slack).log(4.0).ceil();
     let last = (largest * slack)
         .min(MAX_RADIUS_PT / opening_radius)

@@ -10,7 +10,7 @@
 //! Each generation divides the mesh's space into a grid of cells. A *tile* holds the strokes of one
 //! layer that are centred in one cell, down to some level of detail.
 
-use glam::{IVec3, Mat3, Vec3};
+use glam::{DVec3, IVec3, Mat3, Vec3};
 
 use super::HatchJob;
 use crate::base::random;
@@ -39,6 +39,8 @@ pub struct HatchLayout {
     pub mesh_id: u64,
     /// Whether the strokes must bend with the mesh, even where they are straight at rest.
     pub is_deformed: bool,
+    /// See [`Mesh::drift`].
+    pub drift: DVec3,
     opening_from_mesh: Mat3,
     pub lay: Lay,
     /// The direction of the first layer's strokes.
@@ -79,6 +81,8 @@ pub struct Tile {
     pub handovers: Vec<f32>,
     /// For dots, the area of the surface in the cell, in square points.
     pub area: f32,
+    /// For each dot on a mesh that is remeshed: its place in the order of appearance, and its seed.
+    pub dot_identities: Vec<(f32, u64)>,
 }
 
 /// Sets the exponent's bits, which is much quicker than `powi`.
@@ -140,6 +144,7 @@ impl HatchLayout {
         Self {
             mesh_id: job.posed.mesh.id,
             is_deformed: job.posed.mesh.is_deformed(),
+            drift: job.posed.mesh.drift,
             opening_from_mesh: job.opening.view_from_mesh,
             lay: hatching.lay,
             angle_degrees: hatching.angle,

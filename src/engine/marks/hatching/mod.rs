@@ -11,7 +11,7 @@
 //! 3. [`shading`] sets the strokes' widths from the light and from their spacing on screen.
 //!
 //! The work and the memory therefore follow the area that surfaces have on screen, whatever their
-//! size or their number.
+//! size or their number. Rows on a mesh that is remeshed need no tiles: see [`RowsInView`].
 
 mod buried;
 mod cache;
@@ -48,6 +48,7 @@ use layout::HatchLayout;
 pub use pace::Pace;
 use pace::WorkAllowance;
 use row_cell::{CellRequest, RowCell};
+use rows::RowsInView;
 use shading::{HatchShader, TileShader};
 use tiles::{CachedTileKey, TileSlot};
 
@@ -141,12 +142,41 @@ pub struct HatchResult {
 
 /// Hatches all the objects of one view, within one budget. The jobs must share their eye.
 pub fn hatch(jobs: &[HatchJob], pace: Pace) -> Vec<HatchResult> {
-    // A mesh computes these on first use. Otherwise each of the parallel tasks below would do so,
-    // and might wait for other threads while it holds the lock on a piece of a cell.
+    // A mesh computes its normals and its regions on first use. Otherwise each of the parallel tasks
+    // below would do so, and might wait for other threads while it holds the lock on a piece of a cell.
     for job in jobs {
         job.posed.mesh.smoothed_normals();
-        job.posed.mesh.smooth_regions();
     }
+    let uncached: Vec<Option<HatchResult>> = jobs.par_iter().map(hatch_remeshed).collect();
+    let mut others = Vec::new();
+    for (job, result) in jobs.iter().zip(&uncached) {
+        if result.is_none() {
+            job.posed.mesh.smooth_regions();
+            others.push(job);
+        }
+    }
+    let mut cached = hatch_from_tiles(&others, pace).into_iter();
+    let results = uncached.into_iter().map(|it| it.or_else(|| cached.next()));
+    results.flatten().collect()
+}
+
+/// The rows on a mesh that is remeshed, which are not worth keeping. `None` if the job needs tiles.
+fn hatch_remeshed(job: &HatchJob) -> Option<HatchResult> {
+    let mesh = &job.posed.mesh;
+    if !mesh.is_remeshed || mesh.is_deformed() || job.hatching.lay != Lay::Rows {
+        return None;
+    }
+    let layout = HatchLayout::new(job);
+    let shader = HatchShader::new(job, 1.0);
+    let mut batches = RowsInView::new(&shader, &layout, demand::generations(job)).marks()?;
+    batches.retain(|marks| !marks.is_empty());
+    Some(HatchResult {
+        batches,
+        cache: job.cache.for_next_view(layout),
+    })
+}
+
+fn hatch_from_tiles(jobs: &[&HatchJob], pace: Pace) -> Vec<HatchResult> {
     let plans: Vec<HatchPlan> = jobs
         .par_iter()
         .map(|job| HatchPlan::new(job, pace))

@@ -15,7 +15,7 @@ use crate::base::random;
 use crate::engine::camera::{ObjectView, Projected};
 use crate::engine::look::Lay;
 use crate::engine::marks::slant::{self, Slant, neighbour_indices};
-use crate::engine::marks::stroke_set::{StrokeVertex, SurfaceStroke, bounding_radius};
+use crate::engine::marks::stroke_set::{SkinAnchor, StrokeVertex, SurfaceStroke, bounding_radius};
 use crate::engine::marks::{MAX_PHASE_PT, MarkPoint, TONAL_RANGE, lod};
 use crate::engine::mesh::{Face, MeshPrimitive};
 use crate::engine::scene::{PackedSurfaceColor, max_scale_factor};
@@ -94,11 +94,11 @@ pub struct HatchShader<'a> {
     center_view: Option<ObjectView>,
     /// The centre eye's centre of projection in the scene, in homogeneous coordinates.
     center_in_scene: Vec4,
-    scene_from_normal: Mat3A,
+    pub scene_from_normal: Mat3A,
     /// How many times as far apart two unit normals can be in the scene as in the mesh.
-    normal_stretch: f32,
+    pub normal_stretch: f32,
     /// The mesh's radius at rest, in the scene.
-    rest_radius: f32,
+    pub rest_radius: f32,
     /// Whether back faces can be seen, and so are hatched.
     is_two_sided: bool,
     /// The longest step on screen from one vertex of a stroke to the next, in points.
@@ -144,7 +144,7 @@ impl<'a> HatchShader<'a> {
         }
     }
 
-    fn center_view(&self) -> &ObjectView {
+    pub fn center_view(&self) -> &ObjectView {
         self.center_view.as_ref().unwrap_or(&self.view)
     }
 
@@ -367,16 +367,20 @@ impl<'a> TileShader<'a> {
             let stroke = &set.strokes[index];
             let range = stroke.vertices.clone();
             let faces = &set.faces[range.clone()];
+            let handover = tile.handovers.get(index).copied().unwrap_or(1.0);
             let (vertices, radius) = match anchors {
                 Some(anchors) => {
+                    let anchors = &anchors[range];
+                    if !self.may_show_in_pose(stroke, handover, anchors) {
+                        continue;
+                    }
                     let deformed = &mut scratch.deformed;
                     deformed.clear();
-                    deformed.extend(anchors[range].iter().map(|anchor| anchor.on(mesh)));
+                    deformed.extend(anchors.iter().map(|anchor| anchor.on(mesh)));
                     (&deformed[..], bounding_radius(deformed))
                 }
                 None => (&set.vertices[range], stroke.bounding_radius),
             };
-            let handover = tile.handovers.get(index).copied().unwrap_or(1.0);
             let middle = &vertices[vertices.len() / 2];
             // What is known of a stroke's normals holds only for the mesh at rest. A straight stroke
             // is on a flat region, whose tone has been tested as a whole.
@@ -384,7 +388,7 @@ impl<'a> TileShader<'a> {
             if has_curved_cone && self.is_blank(stroke, middle) {
                 continue;
             }
-            if !self.may_show(stroke, handover, middle, radius) {
+            if !self.may_show(stroke, handover, middle.position, radius) {
                 continue;
             }
             let Some(length) = self.length_if_seen(stroke, vertices, anchors.is_none()) else {
@@ -404,18 +408,34 @@ impl<'a> TileShader<'a> {
         }
     }
 
-    /// Whether a stroke within `radius` of its vertex `middle` may be in view, and at a distance at
-    /// which both its generation and its rank show.
-    fn may_show(
+    /// [`Self::may_show`] from three of a stroke's anchors, which spares posing the others.
+    fn may_show_in_pose(
         &self,
         stroke: &SurfaceStroke,
         handover: f32,
-        middle: &StrokeVertex,
-        radius: f32,
+        anchors: &[SkinAnchor],
     ) -> bool {
+        /// A stroke that curls reaches farther from its middle than its ends do.
+        const CURL_SLACK: f32 = 1.5;
+        let mesh = &self.object.job.posed.mesh;
+        let last = anchors.len() - 1;
+        let [start, middle, end] =
+            [0, anchors.len() / 2, last].map(|i| anchors[i].position_on(mesh));
+        let to_ends = middle.distance(start).max(middle.distance(end));
+        self.may_show(
+            stroke,
+            handover,
+            middle,
+            CURL_SLACK * to_ends.max(stroke.bounding_radius),
+        )
+    }
+
+    /// Whether a stroke within `radius` of the position `middle` may be in view, and at a distance at
+    /// which both its generation and its rank show.
+    fn may_show(&self, stroke: &SurfaceStroke, handover: f32, middle: Vec3, radius: f32) -> bool {
         let object = self.object;
         let job = object.job;
-        let at = object.center_view().project(middle.position);
+        let at = object.center_view().project(middle);
         let depth = at.depth.abs();
         let depth_radius = radius * object.rest_radius;
         let depths = [depth - depth_radius, depth + depth_radius];
@@ -434,7 +454,7 @@ impl<'a> TileShader<'a> {
         }
         (object.handover.share(nearest_to_1) > 0.0)
             & (2.0 * stroke.rank * spacing > lod::GROWTH_START)
-            && object.view.may_see(middle.position, radius)
+            && object.view.may_see(middle, radius)
     }
 
     /// Whether the cone of a stroke's normals shows that it all faces away, or is too brightly lit

@@ -3,7 +3,11 @@
 //! A tile's dots are numbered so that the first n of them are evenly spread, for any n. Each part
 //! of the surface shows the dots up to the number that its tone and its size on screen call for.
 
+use std::cell::RefCell;
+
+use glam::{DVec2, FloatExt, Vec3};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::HatchJob;
 use super::buried;
@@ -13,7 +17,7 @@ use crate::base::random;
 use crate::engine::marks::MarkPoint;
 use crate::engine::marks::sampling::{AreaSampler, SpacingGrid};
 use crate::engine::marks::stroke_set::StrokeVertex;
-use crate::engine::mesh::Mesh;
+use crate::engine::mesh::{Mesh, MeshPrimitive};
 use crate::engine::scene::PackedSurfaceColor;
 
 /// The range of a tile's doublings, from one dot in each square of the spacing. Past the most, dots
@@ -41,6 +45,9 @@ pub fn doublings(job: &HatchJob, spacing: f32, facing: f32) -> f32 {
 
 /// Places the dots of one tile.
 pub fn lay(mesh: &Mesh, layout: &HatchLayout, key: &TileKey) -> Tile {
+    if mesh.is_remeshed {
+        return lay_by_rays(mesh, layout, key);
+    }
     let view_from_mesh = layout.view_from_mesh(key.cell.generation);
     let cell = layout.cell_bounds(key.cell);
     let sampler = AreaSampler::within(mesh, view_from_mesh, &faces_near(mesh, cell), cell);
@@ -69,6 +76,63 @@ pub fn lay(mesh: &Mesh, layout: &HatchLayout, key: &TileKey) -> Tile {
             grid.insert(&vertex);
             dots.push_vertex(vertex, sample.face);
         }
+    }
+    tile.strokes.finish();
+    tile
+}
+
+/// Places the dots of one tile where fixed rays along the three axes meet the surface. They are a little
+/// less even than thrown ones, but do not depend on the faces.
+fn lay_by_rays(mesh: &Mesh, layout: &HatchLayout, key: &TileKey) -> Tile {
+    /// The steps of the R2 sequence (Roberts, 2018), any first part of which is evenly spread over a square.
+    const R2_STEPS: DVec2 = DVec2::new(0.754_877_666_246_692_7, 0.569_840_290_998_053_2);
+    let generation = key.cell.generation;
+    let [low, high] = layout.cell_bounds(key.cell);
+    let size = high - low;
+    let drift_cells = layout.drift / size.as_dvec3();
+    let side_pt = (size / layout.point_extent(generation)).x;
+    let mut tile = Tile {
+        area: side_pt * side_pt,
+        ..Tile::default()
+    };
+    let count = (tile.area / layout.spacing.powi(2) / key.lowest_rank()).ceil();
+
+    let dots_along = |(axis, number): (usize, u32)| {
+        let across = [(axis + 1) % 3, (axis + 2) % 3];
+        let mut origin = low;
+        for (side, step) in across.into_iter().zip(R2_STEPS.to_array()) {
+            origin[side] +=
+                size[side] * (f64::from(number) * step - drift_cells[side]).fract_gl() as f32;
+        }
+        let dots = RefCell::new(SmallVec::<[_; 4]>::new());
+        mesh.any_hit(origin, Vec3::AXES[axis], size[axis], |face, distance| {
+            let position = origin + distance * Vec3::AXES[axis];
+            let normal = mesh
+                .normal_at(mesh.locate(MeshPrimitive::Face(face), position))
+                .normalize_or_zero();
+            // Rays along an axis meet the surface at the density |n|. With these shares of them, the three
+            // densities add up to 1, and the axis that faces the surface gives most of the dots.
+            let share = normal[axis].abs().powi(3) / (normal * normal).length_squared();
+            let place = (number as f32 + 0.5) / share;
+            if place < count {
+                let seed = random::mix(axis as u64, number.into());
+                dots.borrow_mut().push((
+                    StrokeVertex::without_direction(position, normal),
+                    face,
+                    (place, seed),
+                ));
+            }
+            false
+        });
+        dots.into_inner()
+    };
+    // No share is above this.
+    const MAX_SHARE: f32 = 1.1;
+    let rays =
+        (0..3).flat_map(|axis| (0..(MAX_SHARE * count) as u32).map(move |number| (axis, number)));
+    for (vertex, face, identity) in rays.flat_map(dots_along) {
+        tile.strokes.push_vertex(vertex, face);
+        tile.dot_identities.push(identity);
     }
     tile.strokes.finish();
     tile
@@ -123,7 +187,13 @@ fn shade_dot(
     let shown = affordable.min(unit_count / shader.key.lowest_rank() / (1.0 + GROWTH_MARGIN));
 
     // The random fraction gives a tile that wants half a dot an even chance of one.
-    let place = number as f32 + random::unit(tile_seed, u64::MAX >> 1);
+    let by_number = || {
+        let place = number as f32 + random::unit(tile_seed, u64::MAX >> 1);
+        (place, random::unit(tile_seed, number as u64))
+    };
+    let identity = tile.dot_identities.get(number);
+    let (place, phase) =
+        identity.map_or_else(by_number, |&(place, seed)| (place, random::unit(seed, 0)));
     let grown = (0.5 + (1.0 - place / shown) / (2.0 * GROWTH_MARGIN)).min(1.0);
     if shown <= 0.0 || grown <= 0.0 || object.is_covered(vertex, face) {
         return None;
@@ -147,7 +217,7 @@ fn shade_dot(
         tilt: 0.0,
         brightness: tone.brightness,
         surface_color: color.map(PackedSurfaceColor::new).unwrap_or_default(),
-        t: MAX_PHASE_PT * random::unit(tile_seed, number as u64),
+        t: MAX_PHASE_PT * phase,
         offset: 0.0,
         // The dot's area makes up for the dots that are wanted but cannot be shown.
         weight: (grown * wanted / shown).sqrt(),

@@ -35,6 +35,32 @@ impl BvhStructure {
         }
     }
 
+    /// A balanced tree over runs of consecutive faces. It takes next to no time, and is as good as the
+    /// faces' order.
+    pub fn in_face_order(face_count: usize) -> Self {
+        let face = |index: usize| {
+            if index < face_count {
+                Face(index as u32)
+            } else {
+                NO_FACE
+            }
+        };
+        let leaf = |first: usize| std::array::from_fn(|lane| face(first + lane));
+        let leaves: Vec<[Face; LANES]> = (0..face_count).step_by(LANES).map(leaf).collect();
+        let mut level: Vec<Child> = (0..leaves.len() as u32).map(Child::Leaf).collect();
+        let mut branches = Vec::new();
+        while !matches!(level[..], [] | [Child::Branch(_)]) {
+            let first = branches.len() as u32;
+            for children in level.chunks(LANES) {
+                branches.push(std::array::from_fn(|lane| {
+                    *children.get(lane).unwrap_or(&Child::Unused)
+                }));
+            }
+            level = (first..branches.len() as u32).map(Child::Branch).collect();
+        }
+        Self { branches, leaves }
+    }
+
     /// Builds a tree for each quarter of `faces` in parallel, and joins them under one root.
     fn from_quarters(topology: &Topology, faces: Range<usize>) -> Self {
         let halves = |faces: Range<usize>| {

@@ -15,8 +15,8 @@ use obvhs::aabb::Aabb;
 use rayon::prelude::*;
 use wide::f32x4;
 
-use super::set_bits;
 use super::topology::{Face, Topology};
+use super::{MeshLifetime, set_bits};
 use build::BvhStructure;
 pub use traverse::OccluderCache;
 
@@ -138,8 +138,12 @@ pub struct Bvh {
 }
 
 impl Bvh {
-    pub fn new(topology: &Topology) -> Self {
-        let structure = BvhStructure::new(topology, 0..topology.corners.len());
+    pub fn new(topology: &Topology, lifetime: MeshLifetime) -> Self {
+        let face_count = topology.corners.len();
+        let structure = match lifetime {
+            MeshLifetime::Lasting => BvhStructure::new(topology, 0..face_count),
+            MeshLifetime::OneFrame => BvhStructure::in_face_order(face_count),
+        };
         let children = structure.branches.par_iter().map(Children::from);
         let mut bvh = Self {
             branches: Self::fit_boxes(children, &structure.leaves, topology),

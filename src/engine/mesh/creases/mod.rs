@@ -111,6 +111,26 @@ impl Sharpness {
         Self::of_edges(edges)
     }
 
+    /// Makes creases of the edges between these pairs of vertices, and everything else smooth.
+    pub fn with_creases(topology: &Topology, creases: &[[u32; 2]]) -> Self {
+        let mut edges = smooth_edge_kinds(topology);
+        if creases.is_empty() {
+            return Self::of_edges(edges);
+        }
+        let mut is_on_crease = vec![false; topology.positions.len()];
+        for &vertex in creases.as_flattened() {
+            is_on_crease[vertex as usize] = true;
+        }
+        let keys: foldhash::HashSet<[u32; 2]> =
+            creases.iter().map(|&[a, b]| [a.min(b), a.max(b)]).collect();
+        for edge in topology.interior_edges() {
+            if is_on_crease[topology.vertex(edge)] && keys.contains(&edge.key(&topology.corners)) {
+                set_kind(&mut edges, topology, edge, EdgeKind::Crease);
+            }
+        }
+        Self::of_edges(edges)
+    }
+
     /// A verdict with no bevels, in which all shading is computed.
     pub fn of_edges(edges: Vec<EdgeKind>) -> Self {
         Self {

@@ -13,7 +13,9 @@ use crate::engine::drawing::{Background, Medium, PostProcess, Surface};
 use crate::engine::lighting::shadow_views::ShadowAudience;
 use crate::engine::lighting::{self, Lighting, MAX_LIGHTS, SceneLight, UnlitPatches};
 use crate::engine::lines::{self, MeshCurve};
-use crate::engine::look::{Effects, LineKind, Look, Moment, Screen, Stereo, TestPattern};
+use crate::engine::look::{
+    Effects, Group, LineKind, Look, LookNode, Moment, Screen, Stereo, TestPattern,
+};
 use crate::engine::occlusion::Occlusion;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::cuts::ShotProgress;
@@ -122,6 +124,14 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
         )
     };
     let (posed_objects, meshes) = timers.paths.time(deform);
+    for (object, error) in meshes.errors() {
+        let node = LookNode::named(Group::Object, show.scene.settings_name_of(object));
+        context.report_error(
+            error
+                .clone()
+                .or_at(look.setting(&node.key("shape")).span.as_ref()),
+        );
+    }
     state.meshes = meshes;
     let spheres = posed_objects
         .iter()

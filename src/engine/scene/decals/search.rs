@@ -106,6 +106,9 @@ impl SceneOverlaps {
             let mut pairs = Vec::new();
             for base_object in neighbours(object, occluders) {
                 let pair = [object, base_object];
+                if pair.iter().any(|&index| objects[index].mesh.is_transient()) {
+                    continue;
+                }
                 let has_meshes = pair
                     .iter()
                     .all(|&index| previous.has_mesh(index, &objects[index]));
