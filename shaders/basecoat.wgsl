@@ -5,7 +5,7 @@
 //   in.brightness  f32    0 facing away from a light, 1 facing it, and about 0.3 in a shadow
 //   in.normal      vec3f  of unit length, in the world
 //   in.world       vec3f  the place in the world
-//   in.uv          vec2f  the model's texture coordinates, from the top left, or 0
+//   in.uv          vec2f  the model's texture coordinates, from the top left, or else a flat projection
 //   in.to_eye      vec3f  of unit length
 //   in.position    vec2f  in points from the top left
 //   in.paper       f32    the paper's height, 0 to 1

@@ -3,4 +3,5 @@
 pub mod cli;
 pub mod console;
 pub mod live;
+mod lsp;
 pub mod protocol;

@@ -58,13 +58,64 @@ impl FileSystem for Disk {
     }
 }
 
-/// The disk, with a record of each text that was read and not rejected.
+/// The disk, with some of its text files replaced by what an editor has not saved yet.
+#[derive(Clone, Default)]
+pub struct DraftDisk {
+    /// By the file's canonical path.
+    drafts: BTreeMap<PathBuf, Arc<str>>,
+}
+
+impl DraftDisk {
+    /// The same for every name of one file.
+    pub fn key_of(path: &Path) -> PathBuf {
+        path.canonicalize().unwrap_or_else(|_| path.into())
+    }
+
+    pub fn draft(&self, path: &Path) -> Option<&Arc<str>> {
+        if self.drafts.is_empty() {
+            return None;
+        }
+        self.drafts.get(&Self::key_of(path))
+    }
+
+    /// Replaces a file's text. `None` goes back to the disk's.
+    pub fn set_draft(&mut self, path: &Path, text: Option<Arc<str>>) {
+        match text {
+            Some(text) => self.drafts.insert(Self::key_of(path), text),
+            None => self.drafts.remove(&Self::key_of(path)),
+        };
+    }
+}
+
+impl FileSystem for DraftDisk {
+    fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<SourceText>> {
+        match self.draft(path) {
+            Some(text) if text.len() as u64 > max_bytes => Err(too_large(path, max_bytes)),
+            Some(text) => Ok(SourceText::decode(path, text.as_bytes())),
+            None => Disk.read_source(path, max_bytes),
+        }
+    }
+
+    fn has_source(&self, path: &Path) -> bool {
+        self.draft(path).is_some() || Disk.has_source(path)
+    }
+}
+
+/// The disk with its drafts, and a record of each text that was read and not rejected.
 #[derive(Default)]
 pub struct RecordingDisk {
+    disk: DraftDisk,
     texts: Mutex<Texts>,
 }
 
 impl RecordingDisk {
+    pub fn new(disk: DraftDisk) -> Self {
+        Self {
+            disk,
+            texts: Mutex::default(),
+        }
+    }
+
     /// Returns the record, and starts an empty one.
     pub fn take_texts(&self) -> Texts {
         std::mem::take(&mut self.texts.lock())
@@ -73,14 +124,14 @@ impl RecordingDisk {
 
 impl FileSystem for RecordingDisk {
     fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<SourceText>> {
-        let source = Disk.read_source(path, max_bytes)?;
+        let source = self.disk.read_source(path, max_bytes)?;
         let name = raw_text::from_path(path);
         self.texts.lock().insert(name, source.text.clone());
         Ok(source)
     }
 
     fn has_source(&self, path: &Path) -> bool {
-        Disk.has_source(path)
+        self.disk.has_source(path)
     }
 
     fn reject_source(&self, path: &Path) {
@@ -138,10 +189,17 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
         return Err(cannot_read(&"it is not a regular file"));
     }
     if metadata.len() > limit {
-        let cause = format!("it is larger than the limit of {} MiB", limit >> 20);
-        return Err(cannot_read(&cause));
+        return Err(too_large(path, limit));
     }
     std::fs::read(path).map_err(|error| cannot_read(&error))
+}
+
+pub fn too_large(path: &Path, limit: u64) -> Diagnostic {
+    let message = format!(
+        "cannot read it: it is larger than the limit of {} MiB",
+        limit >> 20
+    );
+    Diagnostic::error(message).in_file(path)
 }
 
 /// Refuses a symbolic link to a file of another kind. Otherwise a link named `style.rhai` in someone's

@@ -231,6 +231,15 @@ impl Diagnostic {
         Some((excerpt.line, excerpt.column))
     }
 
+    /// The part of its line that the diagnostic quotes.
+    pub fn quoted_text(&self) -> Option<&str> {
+        Some(&self.excerpt.as_ref()?.text)
+    }
+
+    pub fn is_warning(&self) -> bool {
+        self.is_warning
+    }
+
     /// Sets the file that the diagnostic is about.
     pub fn in_file(self, path: &Path) -> Self {
         Self {

@@ -10,7 +10,7 @@ mod label;
 pub mod model;
 pub mod mp4;
 mod output_file;
-mod picture;
+pub mod picture;
 pub mod solution;
 pub mod trace;
 

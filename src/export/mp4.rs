@@ -1,6 +1,5 @@
 //! MP4 encoding, by piping PNG frames to the ffmpeg program.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -10,7 +9,7 @@ use anyhow::Context;
 
 use super::label::MP4_END;
 use super::picture::encode_png;
-use crate::base::platform;
+use crate::assets::ffmpeg::{self, file_url};
 
 /// The filter that converts to BT.709 at video range, and tags the frames.
 ///
@@ -95,7 +94,11 @@ pub fn listed_encoders(listing: &str) -> impl Iterator<Item = &'static Encoder> 
 impl Encoder {
     /// The best encoder of the installed ffmpeg for a film of this size and rate.
     pub fn choose(size: [u32; 2], fps: f64) -> anyhow::Result<&'static Self> {
-        let listing = match ffmpeg().arg("-encoders").stdin(Stdio::null()).output() {
+        let listing = match ffmpeg::command("ffmpeg")
+            .arg("-encoders")
+            .stdin(Stdio::null())
+            .output()
+        {
             Err(error) if error.kind() == io::ErrorKind::NotFound => anyhow::bail!(
                 "an MP4 needs the ffmpeg program, which is not on the PATH; install it (on Debian: apt-get install ffmpeg), or write a .gif or .png files"
             ),
@@ -186,15 +189,8 @@ fn blank_png_file([width, height]: [u32; 2]) -> anyhow::Result<File> {
     Ok(file)
 }
 
-fn ffmpeg() -> Command {
-    let mut command = Command::new("ffmpeg");
-    command.args(["-v", "error"]);
-    platform::shield_from_terminal_signals(&mut command);
-    command
-}
-
 fn ffmpeg_reading_pngs(fps: f64) -> Command {
-    let mut command = ffmpeg();
+    let mut command = ffmpeg::command("ffmpeg");
     command.args([
         "-f",
         "image2pipe",
@@ -239,9 +235,4 @@ fn run_with_frames(
         String::from_utf8_lossy(&stderr).trim()
     );
     Ok(piped?)
-}
-
-/// Prefixes a path with `file:`, so that ffmpeg cannot take it for an option or a network address.
-fn file_url(path: &Path) -> OsString {
-    ["file:".as_ref(), path.as_os_str()].into_iter().collect()
 }

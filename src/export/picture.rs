@@ -57,7 +57,7 @@ pub fn save_screenshot(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
     }
 }
 
-pub(super) fn encode_png(picture: &RgbaImage) -> anyhow::Result<Vec<u8>> {
+pub(crate) fn encode_png(picture: &RgbaImage) -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     picture.write_with_encoder(PngEncoder::new(&mut bytes))?;
     Ok(bytes)

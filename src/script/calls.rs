@@ -83,8 +83,13 @@ pub const FUNCTION_HELP: &[FunctionHelp] = &[
     ),
     call(
         "osc",
-        "osc(address), osc(address, argument)",
-        "The last number that was sent to an OSC address. `argument` counts from 0, so `osc(\"/xy\", 1)` is the message's second value.",
+        "osc(address), osc(address, argument), osc(address, name)",
+        "The last number that was sent to an OSC address. `argument` counts from 0, so `osc(\"/xy\", 1)` is the message's second value. With a `name`, it is the value after that name, which in a closure may be a string.",
+    ),
+    call(
+        "tidal",
+        "tidal(), tidal(sound), tidal(orbit), tidal(sound, orbit)",
+        "1 in the frame of each event from TidalCycles or Strudel, and otherwise 0, for example `envelope(tidal(\"bd\"), 0, 0.3)`.",
     ),
     call("tempo", "tempo(bpm)", "Sets the tempo, in beats a minute."),
     call(

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use rhai::{Dynamic, Engine, INT};
 
 use super::interpreter::RhaiResult;
+use super::limits::at_closure_moment;
 use super::signals::to_named_dynamic;
 use crate::engine::look::feeds::{self, MidiControl};
 use crate::engine::look::{Name, Signal};
@@ -39,7 +40,7 @@ fn midi(control: MidiControl, channel: Option<INT>) -> RhaiResult<Dynamic> {
     Ok(feed(control.feed(channel)))
 }
 
-fn osc(address: &str, argument: INT) -> RhaiResult<Dynamic> {
+fn check_address(address: &str) -> RhaiResult<()> {
     if !feeds::is_address(address) {
         return Err(format!(
             "an OSC address starts with / and has no spaces, and at most {} bytes",
@@ -47,6 +48,21 @@ fn osc(address: &str, argument: INT) -> RhaiResult<Dynamic> {
         )
         .into());
     }
+    Ok(())
+}
+
+/// The value that follows `name`. Inside a closure it may be a string.
+fn osc_named(address: &str, name: &str) -> RhaiResult<Dynamic> {
+    check_address(address)?;
+    let name = feeds::osc_named(address, name);
+    // This also notes that the feed is read, which opens the port.
+    let number = feed(name.clone());
+    let text = at_closure_moment(|moment| moment.feed_text(&name)).flatten();
+    Ok(text.map_or(number, Dynamic::from))
+}
+
+fn osc(address: &str, argument: INT) -> RhaiResult<Dynamic> {
+    check_address(address)?;
     let argument = checked(
         "an OSC argument's number",
         argument,
@@ -80,6 +96,13 @@ pub fn register(engine: &mut Engine) {
         })
         .register_fn("osc", |address: &str| osc(address, 0))
         .register_fn("osc", osc)
+        .register_fn("osc", osc_named)
+        .register_fn("tidal", || feed(feeds::tidal(None, None)))
+        .register_fn("tidal", |sound: &str| feed(feeds::tidal(Some(sound), None)))
+        .register_fn("tidal", |orbit: INT| feed(feeds::tidal(None, Some(orbit))))
+        .register_fn("tidal", |sound: &str, orbit: INT| {
+            feed(feeds::tidal(Some(sound), Some(orbit)))
+        })
         .register_fn("band", |which: INT| {
             checked("a band", which, 0..=feeds::BANDS - 1).map(|which| feed(feeds::band(which)))
         });

@@ -118,6 +118,11 @@ fn block_comment_length(rest: &str) -> Option<usize> {
 }
 
 impl Token<'_> {
+    /// The byte offset just past the token.
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
     /// 1 for an opening bracket, and −1 for a closing one.
     pub fn nesting(&self) -> i32 {
         match self.text {

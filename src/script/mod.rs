@@ -6,6 +6,7 @@
 
 mod arguments;
 mod bindings;
+pub mod blocks;
 mod calls;
 mod closure;
 mod colors;

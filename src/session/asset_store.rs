@@ -3,37 +3,66 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use image::ImageFormat;
-
+use super::listening;
 use super::models::{LoadedModel, ModelKey, ModelSpans};
 use crate::assets::cache::{AssetCache, FileStamps};
 use crate::assets::file_stamp::FileStamp;
-use crate::assets::files::{FileSystem, read_bytes};
-use crate::assets::import::{self, ImportContext, decode_downscaled};
+use crate::assets::files::FileSystem;
+use crate::assets::import::{self, ImportContext};
 use crate::assets::sound_file::read_sound;
+use crate::assets::video::camera::LiveCamera;
+use crate::assets::video::{self, camera};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::ProgressListener;
 use crate::engine::audio::SoundTrack;
 use crate::engine::display::{MeshScreen, ProjectionAssets, WarpMesh};
-use crate::engine::drawing::media::{PictureUse, Pictures};
+use crate::engine::drawing::media::{PictureSource, PictureUse, Pictures};
 use crate::engine::look::{Group, Look, LookNode, ModelItem, Moment, Name, Setting, Value};
 use crate::engine::mesh::{Mesh, MeshOptions};
 use crate::engine::pipeline::Show;
-use crate::engine::scene::asset::PatchTexture;
 
-const MAX_PICTURE_BYTES: u64 = 1 << 27;
 const MAX_PICTURES: usize = 64;
+
+/// Who may open a camera.
+#[derive(Clone, Copy, Default)]
+pub enum CameraAccess {
+    /// Nobody, because the run is not live.
+    #[default]
+    Closed,
+    /// The user, by typing the setting.
+    Typed,
+    /// Files too.
+    Allowed,
+}
+
+impl CameraAccess {
+    /// The warning, if `named` is a camera that stays closed.
+    fn refusal(self, named: &PictureSetting) -> Option<Diagnostic> {
+        camera::device_named_by(named.path)?;
+        match self {
+            Self::Closed => Some(Diagnostic::warning(
+                "a camera is only opened in a live run, so it is left out here",
+            )),
+            Self::Typed if !listening::is_typed(named.setting, named.param) => Some(
+                Diagnostic::warning("a file may not open a camera")
+                    .hint("start with `--allow camera`, or type this setting in the console"),
+            ),
+            Self::Typed | Self::Allowed => None,
+        }
+    }
+}
 
 /// A cache for each kind of asset. An asset is loaded once, and kept while the show uses it.
 #[derive(Default)]
 pub struct AssetStore {
     /// Is told how the loading of each model is getting on.
     pub progress_listener: Option<ProgressListener>,
+    pub camera_access: CameraAccess,
     /// What the models held in the latest build. The next build expects the same, until it has
     /// loaded its own.
     pub model_items: Arc<[ModelItem]>,
     models: AssetCache<ModelKey, LoadedModel>,
-    pictures: AssetCache<(PathBuf, PictureUse), PatchTexture>,
+    pictures: AssetCache<(PathBuf, PictureUse), PictureSource>,
     walls: AssetCache<PathBuf, Arc<MeshScreen>>,
     warps: AssetCache<PathBuf, Arc<WarpMesh>>,
     sounds: AssetCache<PathBuf, Arc<SoundTrack>>,
@@ -58,26 +87,33 @@ impl AssetStore {
         Ok(Some(loaded))
     }
 
-    /// Every picture that a setting of `look` names.
-    pub fn pictures(&mut self, files: &dyn FileSystem, look: &Look) -> Result<Pictures> {
+    /// Every picture that a setting of `look` names. A camera that may not be opened gets a warning.
+    pub fn pictures(
+        &mut self,
+        files: &dyn FileSystem,
+        look: &Look,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Pictures> {
         let mut pictures = Pictures::new();
-        for (purpose, group, param) in PictureUse::ALL {
-            for node in look.defined().filter(|node| node.group == group) {
-                let setting = look.setting(&node.key(param));
-                let Value::File(path) = &setting.value else {
-                    continue;
-                };
-                let key = (path.clone(), purpose);
-                if pictures.len() >= MAX_PICTURES && !pictures.contains_key(&key) {
-                    let message = format!("a style may use at most {MAX_PICTURES} pictures");
-                    return Err(Diagnostic::error(message).or_at(setting.span.as_ref()));
+        for named in picture_settings(look) {
+            let span = named.setting.span.as_ref();
+            if let Some(refusal) = self.camera_access.refusal(&named) {
+                let warning = refusal.or_at(span);
+                if !warnings.contains(&warning) {
+                    warnings.push(warning);
                 }
-                let texture = self
-                    .pictures
-                    .get_or_load(&key, |stamps| load_picture(files, &key, stamps))
-                    .map_err(|error| error.attributed_to(setting.span.as_ref()))?;
-                pictures.insert(key, texture.clone());
+                continue;
             }
+            let key = (named.path.clone(), named.purpose);
+            if pictures.len() >= MAX_PICTURES && !pictures.contains_key(&key) {
+                let message = format!("a style may use at most {MAX_PICTURES} pictures");
+                return Err(Diagnostic::error(message).or_at(span));
+            }
+            let source = self
+                .pictures
+                .get_or_load(&key, |stamps| load_picture(files, &key, stamps))
+                .map_err(|error| error.attributed_to(span))?;
+            pictures.insert(key, source.clone());
         }
         Ok(pictures)
     }
@@ -209,21 +245,48 @@ fn load_picture(
     files: &dyn FileSystem,
     (path, purpose): &(PathBuf, PictureUse),
     stamps: &mut FileStamps,
-) -> Result<PatchTexture> {
-    load_file(files, path, stamps, |path| read_picture(path, *purpose))
+) -> Result<PictureSource> {
+    if let Some(device) = camera::device_named_by(path) {
+        return Ok(PictureSource::Moving(Arc::new(LiveCamera::new(
+            device, *purpose,
+        ))));
+    }
+    let on_disk = files.resolve(path);
+    if video::is_video(&on_disk) {
+        let video = video::open(&on_disk, *purpose, stamps);
+        return video
+            .map(PictureSource::Moving)
+            .map_err(|error| with_relative_name(error, files, path));
+    }
+    let picture = load_file(files, path, stamps, |path| {
+        import::read_picture(path, purpose.largest_side())
+    })?;
+    Ok(PictureSource::Still(purpose.prepare(picture)))
 }
 
-fn read_picture(path: &Path, purpose: PictureUse) -> Result<PatchTexture> {
-    let bytes = read_bytes(path, MAX_PICTURE_BYTES)?;
-    let format = ImageFormat::from_path(path).ok();
-    let (mut picture, orientation) = decode_downscaled(&bytes, format, purpose.largest_side())
-        .map_err(|error| {
-            Diagnostic::error(format!("cannot read the picture: {}", error.summary()))
-                .in_file(path)
-                .hint("it can be PNG, JPEG, WebP, BMP or TGA")
-        })?;
-    picture.apply_orientation(orientation);
-    Ok(purpose.prepare(picture.into_rgba8()))
+/// A setting that names a picture.
+pub struct PictureSetting<'a> {
+    pub path: &'a PathBuf,
+    purpose: PictureUse,
+    param: &'static str,
+    setting: &'a Setting,
+}
+
+pub fn picture_settings(look: &Look) -> impl Iterator<Item = PictureSetting<'_>> {
+    PictureUse::ALL
+        .into_iter()
+        .flat_map(move |(purpose, group, param)| {
+            let settings = look.settings_of_all(group, param);
+            settings.filter_map(move |setting| match &setting.value {
+                Value::File(path) => Some(PictureSetting {
+                    path,
+                    purpose,
+                    param,
+                    setting,
+                }),
+                _ => None,
+            })
+        })
 }
 
 fn read_wall(path: &Path) -> Result<MeshScreen> {

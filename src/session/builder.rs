@@ -135,7 +135,7 @@ impl ShowBuilder<'_> {
     ) -> Result<Show, Diagnostic> {
         let ignored_errors = RefCell::default();
         let start = Moment::new(0.0, &ignored_errors);
-        let pictures = self.assets.pictures(self.file_system, &look)?;
+        let pictures = self.assets.pictures(self.file_system, &look, warnings)?;
         let projection = self.assets.projection(self.file_system, &look)?;
         let scene = Scene::new(models, &look, start, self.previous_scene)?;
         let sound = self.assets.sound(self.file_system, &look)?;

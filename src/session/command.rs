@@ -1,5 +1,6 @@
 //! The commands that change a session.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,16 @@ pub enum SessionCommand {
     Load,
     /// Runs a console input.
     Input(String),
+    /// Runs a console input in place of the last one that had this name.
+    Block {
+        name: String,
+        code: String,
+    },
+    /// Lets the settings on these lines of a file outrank the console's. Lines count from 0.
+    Reassert {
+        file: String,
+        lines: Range<usize>,
+    },
     Undo,
     Redo,
     Sketch(SketchEdit),
@@ -30,6 +41,14 @@ pub enum SessionCommand {
 impl SessionCommand {
     /// Whether it is an input or an edit, for which [`Self::EmptyStep`] must stand in if it is left out.
     pub(super) fn is_undo_step(&self) -> bool {
-        matches!(self, Self::Input(_) | Self::Sketch(_))
+        self.code().is_some() || matches!(self, Self::Sketch(_))
+    }
+
+    /// The code, if it is a console input.
+    pub fn code(&self) -> Option<&str> {
+        match self {
+            Self::Input(code) | Self::Block { code, .. } => Some(code),
+            _ => None,
+        }
     }
 }

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use rpds::VectorSync;
 
 use super::file_layers::FileLayers;
+use super::named_blocks::BlockStarts;
 use super::sketching::SketchBuffer;
 use super::{Errors, builder};
 use crate::assets::files::FileSystem;
 use crate::base::diagnostic::{Diagnostic, SourceText, Span};
 use crate::engine::look::{
     Clock, Feeds, Look, LookNode, Moment, Setting, SettingKey, SettingsLayer, Signal,
-    SignalContext, SignalMemory,
+    SignalContext, SignalMemory, feeds,
 };
 use crate::engine::scene::sketches::SketchKind;
 use crate::script::{Environment, ScriptOutput, ScriptValue, TransitionRequest};
@@ -36,7 +37,8 @@ pub struct ConsoleState {
     /// The latest lines of code, typed or saved, which the audience can be shown.
     pub recent_code: Vec<String>,
     /// The settings of `layer` to which a file has since given a new value.
-    shadowed: BTreeSet<SettingKey>,
+    pub shadowed: BTreeSet<SettingKey>,
+    pub block_starts: BlockStarts,
 }
 
 /// The result of one input, which has not been applied yet.
@@ -49,6 +51,8 @@ pub struct Evaluation {
     pub warnings: Vec<Diagnostic>,
     /// The value to show to the user.
     pub value: ScriptValue,
+    /// The selection that the input ended on, if it did.
+    pub selection: Option<LookNode>,
     pub transition: TransitionRequest,
 }
 
@@ -74,6 +78,10 @@ impl ConsoleState {
         let is_query = output.change_count == 0
             && output.layer.named.len() == self.layer.named.len()
             && environment.is_same_as(&before);
+        let selection = match &value {
+            ScriptValue::Selection(node) => Some(node.clone()),
+            _ => None,
+        };
         // A chain of setters ends in its selection, which is not worth showing.
         if output.change_count > 0 && matches!(value, ScriptValue::Selection(_)) {
             value = ScriptValue::Nothing;
@@ -107,6 +115,7 @@ impl ConsoleState {
             printed: output.printed,
             warnings: output.warnings,
             value,
+            selection,
             transition: output.transition,
         })
     }
@@ -208,6 +217,11 @@ pub fn describe_value(
             let snapshot = latest
                 .cloned()
                 .unwrap_or_else(|| SignalSnapshot::silent(now));
+            if let Signal::Feed(name) = &signal
+                && let Some(text) = feeds::current_text(&snapshot.feeds, name)
+            {
+                return Some(text.into());
+            }
             Some(format!("{:?}", snapshot.read(&signal, now)))
         }
         ScriptValue::Text(text) => Some(text),

@@ -1,6 +1,7 @@
 //! The state that a session edits, and the transactions that change it: build, validate, swap.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::asset_store::AssetStore;
@@ -8,14 +9,15 @@ use super::builder::{BuiltShow, ShowBuilder};
 use super::console::{ConsoleState, Evaluation};
 use super::file_layers::FileLayers;
 use super::history::UndoHistory;
+use super::named_blocks::BlockRunner;
 use super::{ChangeReport, Errors};
 use crate::assets::files::{Disk, FileSystem};
-use crate::base::diagnostic::{Diagnostic, SourceText};
+use crate::base::diagnostic::{Diagnostic, SourceText, Span};
 use crate::engine::look::{Group, SettingKey};
 use crate::engine::pipeline::Show;
 use crate::engine::scene::Scene;
 use crate::engine::scene::sketches::Sketchbook;
-use crate::script::lexer;
+use crate::script::{blocks, lexer};
 
 /// The identity of one of a session's shows. Every change makes a new one, and so does an undo.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -88,7 +90,7 @@ impl Document {
     }
 
     /// All the warnings about the present show.
-    pub(super) fn warnings(&self) -> &[Diagnostic] {
+    pub fn warnings(&self) -> &[Diagnostic] {
         &self.built.warnings
     }
 
@@ -118,6 +120,81 @@ impl Document {
     pub(super) fn evaluate(&self, source: Arc<SourceText>, now: f64) -> Result<Evaluation, Errors> {
         self.console
             .evaluate(&self.files, &self.file_system, source, now)
+    }
+
+    /// Runs a named block in place of its last run, as one step that can be undone.
+    pub(super) fn run_block(
+        &mut self,
+        block: Arc<SourceText>,
+        now: f64,
+    ) -> Result<Evaluation, Errors> {
+        let name = block.name.clone();
+        let runner = BlockRunner {
+            files: &self.files,
+            file_system: &self.file_system,
+            block,
+            now,
+        };
+        let result = runner.run(&self.console).and_then(|evaluation| {
+            let built = self.build(None, &evaluation.console)?;
+            // Like a file, a block is free to drop a name that another input uses.
+            let mut own_errors = built.unknown_names.clone();
+            own_errors.retain(|error| error.file() == Some(&name));
+            if own_errors.is_empty() {
+                Ok((evaluation, built))
+            } else {
+                Err(own_errors)
+            }
+        });
+        let (mut evaluation, built) =
+            result.inspect_err(|_| self.console.restore_variables(&self.files))?;
+        self.history.push(self.console.clone());
+        evaluation
+            .warnings
+            .extend(self.install(evaluation.console.clone(), built));
+        Ok(evaluation)
+    }
+
+    /// The code of each named block that is in effect.
+    pub fn blocks(&self) -> impl Iterator<Item = &Arc<SourceText>> {
+        let starts = &self.console.block_starts;
+        let inputs = self.console.inputs.iter().filter(|_| !starts.is_empty());
+        inputs.filter(|input| starts.contains_key(&input.name))
+    }
+
+    /// See [`SessionCommand::Reassert`](super::SessionCommand::Reassert).
+    pub(super) fn reassert(
+        &mut self,
+        file: &str,
+        lines: Range<usize>,
+    ) -> Result<Vec<Diagnostic>, Errors> {
+        let is_on_lines = |key: &&SettingKey| {
+            let span = self.file_span(key).filter(|span| span.source.name == file);
+            span.is_some_and(|span| {
+                lines.contains(&blocks::lines_of(&span.source.text, &span.bytes).start)
+            })
+        };
+        let in_console = self.console.layer.settings.keys();
+        let in_effect = in_console.filter(|key| !self.console.shadowed.contains(key));
+        let keys: Vec<SettingKey> = in_effect.filter(is_on_lines).cloned().collect();
+        if keys.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut console = self.console.clone();
+        console.shadow(&keys);
+        self.replace_console(console)
+    }
+
+    /// The call with which a file sets `key`, whether or not the console overrides it.
+    fn file_span(&self, key: &SettingKey) -> Option<&Span> {
+        self.files.setting(key)?.span.as_ref()
+    }
+
+    /// The [`Self::file_span`] of each setting that the console has too.
+    pub fn overridden_spans(&self) -> BTreeMap<SettingKey, Span> {
+        let keys = self.console.layer.settings.keys();
+        keys.filter_map(|key| Some((key.clone(), self.file_span(key)?.clone())))
+            .collect()
     }
 
     /// What messages will call the next console input.

@@ -14,8 +14,8 @@ pub const STARTER: [(&str, &str); 2] = [
 ];
 
 /// A subcommand that is misspelt arrives as a file, so these are suggested for one of no known kind.
-const SUBCOMMANDS: [&str; 8] = [
-    "render", "check", "export", "send", "new", "bench", "restore", "finish",
+const SUBCOMMANDS: [&str; 9] = [
+    "lsp", "render", "check", "export", "send", "new", "bench", "restore", "finish",
 ];
 
 /// What a session is started with. A take's header stores it.

@@ -1,9 +1,11 @@
-//! The live inputs that a show would open: a microphone, MIDI, and UDP ports.
+//! The live inputs that a show would open: a microphone, a camera, MIDI, and ports.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::fmt;
 
+use super::asset_store::picture_settings;
+use crate::assets::video::camera;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::feeds::{DEFAULT_OSC_PORT, FeedSource};
 use crate::engine::look::{
@@ -17,7 +19,9 @@ use crate::script::lexer;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LiveInput {
     Microphone,
+    Camera,
     Midi,
+    Carabiner,
     Port {
         /// "OSC" or "head tracking".
         purpose: &'static str,
@@ -31,6 +35,8 @@ impl fmt::Display for LiveInput {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Microphone => write!(out, "the microphone"),
+            Self::Camera => write!(out, "a camera (a file needs --allow camera for that)"),
+            Self::Carabiner => write!(out, "a connection to Carabiner, on loopback"),
             Self::Midi => write!(out, "every MIDI port"),
             Self::Port {
                 purpose,
@@ -57,13 +63,15 @@ fn listen_setting(look: &Look, group: Group) -> &Setting {
 
 /// Whether the `listen` setting of `group` comes from a file or a take, and not from the user.
 pub fn needs_consent(look: &Look, group: Group) -> bool {
+    !is_typed(listen_setting(look, group), "listen")
+}
+
+/// Whether the user has typed the call of `param` that made `setting`.
+pub(super) fn is_typed(setting: &Setting, param: &str) -> bool {
     // When an input calls a closure from a file, Rhai reports the closure's calls as the input's own.
-    // So the input must also have the word `listen` at the reported place.
-    let Some(span) = &listen_setting(look, group).span else {
-        return true;
-    };
-    let is_typed = span.source.is_typed && span.source.text[span.bytes.clone()] == *"listen";
-    !is_typed
+    // So the input must also have the parameter's name at the reported place.
+    let span = setting.span.as_ref();
+    span.is_some_and(|span| span.source.is_typed && span.text() == param)
 }
 
 /// The warning that the port of `group` stays on loopback.
@@ -82,6 +90,11 @@ pub fn has_cue_with(look: &Look, param: &str) -> bool {
         let setting = look.setting(&LookNode::named(Group::Cue, name).key(param));
         !setting.value.is_off()
     })
+}
+
+/// Whether the OSC port is needed even if no signal reads it.
+pub fn asks_for_osc(stage: &Stage, look: &Look) -> bool {
+    stage.port.is_some() || stage.clock == Pacemaker::Tidal || has_cue_with(look, "address")
 }
 
 /// The devices and ports that `show` would open.
@@ -105,7 +118,13 @@ pub fn live_inputs(show: &Show) -> BTreeSet<LiveInput> {
     {
         listeners.insert(LiveInput::Midi);
     }
-    if stage.port.is_some() || sources.contains(&FeedSource::Osc) || has_cue_with(look, "address") {
+    if picture_settings(look).any(|named| camera::device_named_by(named.path).is_some()) {
+        listeners.insert(LiveInput::Camera);
+    }
+    if stage.clock == Pacemaker::Link {
+        listeners.insert(LiveInput::Carabiner);
+    }
+    if sources.contains(&FeedSource::Osc) || asks_for_osc(&stage, look) {
         let number = stage.port.unwrap_or(DEFAULT_OSC_PORT);
         listeners.insert(port(look, Group::Stage, "OSC", number));
     }

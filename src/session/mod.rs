@@ -22,11 +22,12 @@ mod console;
 pub mod cue_keys;
 mod document;
 mod file_layers;
-mod hand_edits;
+pub mod hand_edits;
 mod history;
 mod inputs;
 pub mod listening;
 mod models;
+mod named_blocks;
 mod save;
 mod setting_change;
 mod sketching;
@@ -37,18 +38,20 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use asset_store::CameraAccess;
 pub use command::SessionCommand;
 pub use console::SignalSnapshot;
 pub use document::{Document, Revision};
 pub use inputs::{Inputs, STARTER};
+pub use named_blocks::block_source_name;
 pub use setting_change::SettingChange;
 pub use sketching::{SketchEdit, SketchToggle};
 
 use crate::assets::files::FileSystem;
 use crate::base::diagnostic::{Diagnostic, SourceText};
-use crate::engine::look::{Moment, Stage};
+use crate::engine::look::{LookNode, Moment, Stage};
 use crate::engine::pipeline::Show;
-use crate::script::{ScriptValue, TransitionRequest};
+use crate::script::{ScriptValue, TransitionRequest, lexer};
 use calibration::CalibrationFile;
 use checkpoints::Checkpoints;
 use file_layers::FileLayers;
@@ -86,6 +89,8 @@ pub struct Session {
     source_files: BTreeSet<PathBuf>,
     /// The transition that the last change asked for.
     transition: TransitionRequest,
+    /// The selection that the last input ended on.
+    last_selection: Option<LookNode>,
     /// The signals in the live picture's last frame. A signal that is typed alone is read from them.
     pub latest_signals: Option<SignalSnapshot>,
 }
@@ -100,6 +105,7 @@ impl Session {
             saver: ScriptSaver::default(),
             source_files: BTreeSet::new(),
             transition: TransitionRequest::default(),
+            last_selection: None,
             latest_signals: None,
             inputs,
         }
@@ -156,6 +162,19 @@ impl Session {
             SessionCommand::Load if self.document.is_starting() => self.start(),
             SessionCommand::Load => self.reload(now),
             SessionCommand::Input(code) => self.evaluate(&code, now),
+            SessionCommand::Block { name, code } => {
+                let block = self.console_input(block_source_name(&name), code);
+                let evaluation = self.document.run_block(block, now)?;
+                self.transition = evaluation.transition;
+                Ok(ChangeReport {
+                    lines: evaluation.printed,
+                    warnings: evaluation.warnings,
+                })
+            }
+            SessionCommand::Reassert { file, lines } => Ok(ChangeReport {
+                warnings: self.document.reassert(&file, lines)?,
+                lines: Vec::new(),
+            }),
             SessionCommand::Undo => {
                 let report = self.document.undo()?;
                 self.sketching().update_journal(report)
@@ -181,6 +200,11 @@ impl Session {
                 Ok(ChangeReport::default())
             }
         }
+    }
+
+    /// Drops the transition that the last command asked for.
+    pub fn forget_transition(&mut self) {
+        self.transition = TransitionRequest::default();
     }
 
     /// The settings of `stage()`, overridden by the transition that the last command asked for.
@@ -264,6 +288,19 @@ impl Session {
         Ok(ChangeReport { lines, warnings })
     }
 
+    /// The scripts that are loaded, by the names that messages give them. Those on the command line come first.
+    pub fn scripts(&self) -> Vec<PathBuf> {
+        let named = &self.inputs.files;
+        let others = self
+            .source_files
+            .iter()
+            .filter(|file| !named.contains(file));
+        let all = named.iter().chain(others);
+        all.filter(|file| inputs::is_script(file))
+            .cloned()
+            .collect()
+    }
+
     /// Every file whose change calls for a reload.
     pub fn watched_files(&self) -> impl Iterator<Item = PathBuf> {
         let sketch_store = &self.sketch_store;
@@ -285,6 +322,19 @@ impl Session {
     }
 
     // The console
+
+    /// The whole code of an input. One that starts with a dot continues the last input's chain of calls.
+    pub fn continued(&self, input: &str) -> String {
+        let mut tokens = lexer::code_tokens(input);
+        let starts_with_call = tokens.next().is_some_and(|first| first.text == ".")
+            && tokens
+                .next()
+                .is_some_and(|second| second.kind == lexer::TokenKind::Word);
+        match &self.last_selection {
+            Some(selection) if starts_with_call => format!("{selection}{}", input.trim_start()),
+            _ => input.into(),
+        }
+    }
 
     /// Runs one console input.
     pub fn evaluate(&mut self, code: &str, now: f64) -> Result<ChangeReport, Errors> {
@@ -317,6 +367,7 @@ impl Session {
             warnings.extend(self.document.push_step(evaluation.console)?);
         }
         self.transition = evaluation.transition;
+        self.last_selection = evaluation.selection;
         let lines = evaluation.printed;
         Ok((ChangeReport { lines, warnings }, evaluation.value))
     }

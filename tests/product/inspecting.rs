@@ -40,12 +40,12 @@ fn a_pop_is_found_explained_and_replayed_with_another_setting() {
     rig.key("F7");
     rig.wait_until("a step on", || rig.clock() == at_pop);
     rig.key("F4");
-    rig.wait_for_text("type to filter");
+    rig.wait_for_text("type to search");
     ["coher cover", "Left", "Left", "Escape"]
         .into_iter()
         .for_each(|key| rig.key(key));
     rig.wait_for_text("coherence().cover(\"trimmed\")");
-    rig.wait_until("the prompt", || !rig.screen().contains("type to filter"));
+    rig.wait_until("the prompt", || !rig.screen().contains("type to search"));
     rig.key("F9");
     rig.wait_for_text("now:");
     let screen = rig.screen();

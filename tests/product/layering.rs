@@ -42,7 +42,7 @@ const INNER_ORDERS: [(&str, &[&str]); 2] = [
             "inspect",
         ],
     ),
-    ("app", &["protocol", "live", "console", "cli"]),
+    ("app", &["protocol", "live", "console", "lsp", "cli"]),
 ];
 
 /// What the engine may not mention: files, the clock, processes, the GPU, windows and scripts.

@@ -63,6 +63,12 @@ struct LiveArgs {
     /// Writes every brush path of every frame, as `render --trace` does, to a new file
     #[arg(long, value_name = "PATH")]
     trace: Option<PathBuf>,
+    /// Streams the picture to a virtual camera or an address that ffmpeg can write. Options for ffmpeg may follow, within the same quotes
+    #[arg(long, value_name = "TARGET")]
+    stream: Option<String>,
+    /// Starts with the window locked: it shows no tools, and ignores keys and the mouse
+    #[arg(long)]
+    lock: bool,
     /// Limits the frame rate [default: the monitor's rate]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
     max_fps: Option<u32>,
@@ -95,6 +101,9 @@ impl LiveArgs {
             trace: self.trace,
             opening,
             allows_network: allowed.contains(&Allowance::Network),
+            allows_camera: allowed.contains(&Allowance::Camera),
+            stream: self.stream,
+            is_locked: self.lock,
             allows_changed_files: allowed.contains(&Allowance::ChangedFiles),
             shaders,
             take: self.take.map(with_take_extension),
@@ -138,7 +147,13 @@ enum CliCommand {
     },
     /// Makes the film of a recording that was cut off
     Finish(finish::FinishArgs),
-    /// Prints definitions of every call, for an editor's Rhai language server
+    /// Runs a language server for scripts, on standard input and output
+    Lsp {
+        /// Has no effect. Some editors add it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Prints a Rhai definitions file that declares every call
     Definitions,
     /// Reports on graphics, display, sound, MIDI and ffmpeg, and says how to get what is missing
     Doctor(doctor::DoctorArgs),
@@ -174,6 +189,8 @@ struct SourceArgs {
 enum Allowance {
     /// Lets scripts and scenes accept OSC and head tracking from other computers
     Network,
+    /// Lets scripts and scenes open a camera
+    Camera,
     /// Plays a take even if its models, pictures or sounds have changed
     ChangedFiles,
 }
@@ -314,6 +331,7 @@ impl CliCommand {
             Self::Bench(command) => command.run(),
             Self::Restore { from, live, allow } => live.run(StartFrom::Restore(from), None, &allow),
             Self::Finish(command) => command.run(),
+            Self::Lsp { .. } => Ok(crate::app::lsp::run()?),
             Self::Definitions => print(&crate::app::console::definitions::text()),
             Self::Doctor(command) => command.run(),
             Self::Completions(command) => command.run(),

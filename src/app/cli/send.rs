@@ -8,6 +8,7 @@ use clap::Args;
 
 use super::{CliError, print};
 use crate::app::live::socket;
+use crate::app::protocol::commands;
 use crate::base::diagnostic::{SourceText, printable_lines};
 use crate::script::{MAX_SOURCE_BYTES, Relocated};
 
@@ -19,6 +20,9 @@ pub struct SendArgs {
     /// The instance to send to, if several are running
     #[arg(long, value_name = "NAME")]
     to: Option<String>,
+    /// Runs the code in place of the last code that was sent under this name. Empty code removes that
+    #[arg(long, value_name = "NAME")]
+    block: Option<String>,
     /// The file that the code comes from. Errors name this file, and paths in the code are relative to its folder
     #[arg(long, value_name = "PATH")]
     file: Option<PathBuf>,
@@ -35,7 +39,8 @@ impl SendArgs {
             Some(relocated) => &relocated.text,
             None => &code,
         };
-        let reply = socket::send(self.to.as_deref(), text)?;
+        let as_block = self.block.as_ref().map(|name| commands::block(name, text));
+        let reply = socket::send(self.to.as_deref(), as_block.as_ref().unwrap_or(text))?;
 
         let for_terminal = |message: &String| {
             let mapped = self.map_to_file(message, reply.input.as_deref(), relocated.as_ref());

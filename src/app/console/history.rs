@@ -35,6 +35,11 @@ impl History {
         }
     }
 
+    /// The oldest comes first.
+    pub fn entries(&self) -> &[String] {
+        &self.entries
+    }
+
     pub fn add(&mut self, input: &str) {
         self.recalled = None;
         if self.entries.last().is_some_and(|last| last == input) {

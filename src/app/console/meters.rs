@@ -6,6 +6,7 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 
+use super::colors;
 use super::panels::framed;
 use crate::app::protocol::status::RenderStatus;
 use crate::app::protocol::status_line::beats;
@@ -18,11 +19,11 @@ const COLUMNS: u16 = 40;
 const BAR_COLUMNS: usize = 14;
 
 /// One feed's name, bar and value. It is dim if the show does not read the feed.
-fn meter(name: &Name, value: f64, is_read: bool) -> Line<'static> {
+pub fn meter(name: &Name, value: f64, is_read: bool) -> Line<'static> {
     let bar = "█".repeat((value.abs().min(1.0) * BAR_COLUMNS as f64).round() as usize);
     let line = Line::from_iter([
         format!("{:17.17} ", printable(name)).into(),
-        format!("{bar:·<BAR_COLUMNS$}").cyan(),
+        format!("{bar:·<BAR_COLUMNS$}").fg(colors::BLUE),
         format!(" {value:.2}").into(),
     ]);
     if is_read { line } else { line.dim() }
@@ -46,7 +47,8 @@ fn rows(status: &RenderStatus) -> Vec<Line<'static>> {
         rows.push(meter(name, value(name), true));
     }
     for name in status.feeds.keys() {
-        let has_meter = !name.starts_with("band(") && !feeds::is_counter(name);
+        let has_meter =
+            !name.starts_with("band(") && !name.contains(")=") && !feeds::is_counter(name);
         if has_meter && !status.feeds_read.contains(name) {
             rows.push(meter(name, value(name), false));
         }

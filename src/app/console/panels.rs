@@ -7,10 +7,12 @@ use ratatui::symbols::Marker;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Axis, Block, Borders, Chart, Dataset, GraphType, Paragraph, Wrap};
 
+use super::colors;
 use super::settings_browser::origin;
 use crate::app::protocol::inspector_data::{CHART_SECONDS, ChartSample, PickedPath};
 use crate::app::protocol::status::Status;
 use crate::base::diagnostic::printable;
+use crate::engine::coherence::ShortId;
 use crate::engine::coherence::report::EnergyTerm;
 use crate::engine::inspect::{PathDetails, Steadiness};
 use crate::engine::look::{Group, Look, LookNode, SettingKey};
@@ -126,6 +128,7 @@ pub fn draw_line(status: &Status, frame: &mut Frame, area: Rect) {
         let area = framed("no line is picked", KEYS, frame, area);
         return frame.render_widget(Paragraph::new(hint).wrap(Wrap { trim: true }), area);
     };
+    let id = ShortId(*id);
     let mut events = vec![Line::from("history".bold())];
     for (time, words) in history {
         events.push(Line::from_iter([
@@ -190,9 +193,9 @@ fn draw_fit(details: &PathDetails, frame: &mut Frame, area: Rect, is_wide: bool)
                 .collect()
         };
         let series = [
-            PlotSeries::line("fit", Color::Cyan, levelled(&details.knots)),
-            PlotSeries::scatter("votes", Color::Yellow, levelled(&details.votes)),
-            PlotSeries::scatter("rejected", Color::Red, levelled(&details.rejected)),
+            PlotSeries::line("fit", colors::BLUE, levelled(&details.knots)),
+            PlotSeries::scatter("votes", colors::ORANGE, levelled(&details.votes)),
+            PlotSeries::scatter("rejected", colors::RED, levelled(&details.rejected)),
         ];
         let lengths = [0.0, details.length.into()];
         plot(title.into(), &series, lengths, 2.0, frame, area);
@@ -312,7 +315,7 @@ pub fn draw_charts(status: &Status, frame: &mut Frame, area: Rect) {
         let title = format!("{title}: {:.2}", points.last().map_or(0.0, |point| point.1));
         plot(
             title,
-            &[PlotSeries::line("", Color::Cyan, points)],
+            &[PlotSeries::line("", colors::BLUE, points)],
             seconds,
             0.5,
             frame,
@@ -320,13 +323,13 @@ pub fn draw_charts(status: &Status, frame: &mut Frame, area: Rect) {
         );
     }
     let stages: [(&str, Color, StageTime); 5] = [
-        ("pose", Color::Blue, |timings| timings.pose),
-        ("paths", Color::Cyan, |timings| timings.paths),
-        ("coherence", Color::Yellow, |timings| timings.coherence),
-        ("marks", Color::Magenta, |timings| {
+        ("pose", colors::GREY, |timings| timings.pose),
+        ("paths", colors::BLUE, |timings| timings.paths),
+        ("coherence", colors::ORANGE, |timings| timings.coherence),
+        ("marks", colors::PURPLE, |timings| {
             timings.hatching + timings.sketches
         }),
-        ("ink", Color::Green, |timings| timings.strokes),
+        ("ink", colors::GREEN, |timings| timings.strokes),
     ];
     let series = stages.map(|(name, color, time)| {
         let points = over_time(&|sample| Some(milliseconds(time(&sample.timings))));

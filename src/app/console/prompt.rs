@@ -3,21 +3,19 @@
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui_textarea::{CursorMove, DataCursor, TextArea};
 
+use super::completer::Completer;
 use super::history::History;
+use super::text;
 use crate::app::protocol::commands;
-use crate::app::protocol::complete::{CompletionList, complete};
 use crate::app::protocol::status::WorkerStatus;
-use crate::base::diagnostic::printable_lines;
 use crate::script::lexer;
 
 /// The input line, with its history and its completions.
 pub struct Prompt {
     /// Only its editing is used, since it cannot highlight.
     editor: TextArea<'static>,
-    history: History,
-    pub completions: CompletionList,
-    /// The index of the highlighted completion.
-    pub chosen: usize,
+    pub history: History,
+    pub completer: Completer,
 }
 
 impl Prompt {
@@ -25,8 +23,7 @@ impl Prompt {
         Self {
             editor: TextArea::default(),
             history,
-            completions: CompletionList::default(),
-            chosen: 0,
+            completer: Completer::default(),
         }
     }
 
@@ -41,29 +38,25 @@ impl Prompt {
     }
 
     pub fn paste(&mut self, pasted: &str) {
-        self.editor.insert_str(printable_lines(
-            &pasted.replace("\r\n", "\n").replace('\r', "\n"),
-        ));
-        self.completions = CompletionList::default();
+        self.editor.insert_str(text::as_typed(pasted));
+        self.completer.close();
     }
 
     /// Returns the input, if the key submits it.
     pub fn press(&mut self, key: KeyEvent, status: &WorkerStatus) -> Option<String> {
-        let offered = std::mem::take(&mut self.completions);
-        let count = offered.candidates.len();
+        if self.completer.choose(key) {
+            return None;
+        }
+        if key.code == KeyCode::Tab {
+            self.completer.accept(&mut self.editor, status);
+            return None;
+        }
+        self.completer.close();
         match (key.code, key.modifiers) {
             (KeyCode::Enter, KeyModifiers::NONE) | (KeyCode::Char('j'), KeyModifiers::CONTROL) => {
                 return self.enter();
             }
             (KeyCode::Enter, _) => self.editor.insert_newline(),
-            (KeyCode::Up, _) if count > 0 => {
-                self.chosen = (self.chosen + count - 1) % count;
-                self.completions = offered;
-            }
-            (KeyCode::Down, _) if count > 0 => {
-                self.chosen = (self.chosen + 1) % count;
-                self.completions = offered;
-            }
             (KeyCode::Up, _) if self.cursor().0 == 0 => {
                 if let Some(text) = self.history.earlier(self.text()) {
                     self.replace(&text);
@@ -74,35 +67,15 @@ impl Prompt {
                     self.replace(&text);
                 }
             }
-            (KeyCode::Esc, _) if count > 0 => {}
             (KeyCode::Esc, _) => _ = self.clear(),
             (KeyCode::Char('u'), KeyModifiers::CONTROL) => _ = self.editor.delete_line_by_head(),
-            (KeyCode::Tab, _) => {
-                if let Some(candidate) = offered.candidates.get(self.chosen) {
-                    self.editor
-                        .insert_str([&candidate.name[offered.typed..], candidate.ending].concat());
-                }
-                self.update_completions(status);
-            }
             _ => {
                 if self.editor.input(key) && !self.editor.is_empty() {
-                    self.update_completions(status);
+                    self.completer.update(&self.editor, status);
                 }
             }
         }
         None
-    }
-
-    fn update_completions(&mut self, status: &WorkerStatus) {
-        let (line, column) = self.cursor();
-        let lines = self.editor.lines();
-        let before: String = lines[..line]
-            .iter()
-            .flat_map(|line| line.chars().chain(['\n']))
-            .chain(lines[line].chars().take(column))
-            .collect();
-        self.completions = complete(&before, &status.show.look, &status.names);
-        self.chosen = 0;
     }
 
     pub fn replace(&mut self, text: &str) {
@@ -114,7 +87,7 @@ impl Prompt {
     /// Empties the input, which stays in the history. Returns whether it held anything.
     pub fn clear(&mut self) -> bool {
         let had_text = !self.editor.is_empty();
-        self.completions = CompletionList::default();
+        self.completer.close();
         self.take();
         had_text
     }

@@ -1,5 +1,8 @@
-//! A list of all settings, with where each comes from. The arrow keys nudge them.
+//! A list of the settings, with where each comes from. The arrow keys nudge them.
+//!
+//! It opens on those that are in use. A search looks through all.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use ratatui::Frame;
@@ -8,29 +11,27 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::widgets::{Paragraph, Row, Table, TableState};
 
-use super::panels;
+use super::colors;
+use super::editor::nudge::Nudge;
+use super::{KeyOutcome, panels};
 use crate::base::diagnostic::printable;
-use crate::engine::look::{Look, LookNode, Number, ParamKind, Setting, SettingKey, Value};
+use crate::engine::look::{
+    Color, Group, Look, LookNode, Number, ParamKind, Setting, SettingKey, Value,
+};
 use crate::script::lexer;
 
-const KEYS: &str = " type to filter  ↑↓ choose  ←→ nudge  Tab next number  Enter edit  Esc close ";
+const KEYS: &str =
+    " type to search  ←→ nudge  Tab next number  ^S to script  Enter edit  Esc close ";
 const PAGE_ROWS: usize = 10;
 /// A nudge builds on the last one for this long, since that may not have come back yet.
 const NUDGE_ROUND_TRIP: Duration = Duration::from_millis(500);
-
-/// What the console is to do after the browser has had a key.
-pub enum KeyOutcome {
-    Ignored,
-    Handled,
-    Run(String),
-    /// Closes the browser, with this text for the prompt.
-    Leave(String),
-}
 
 /// The state of the settings panel.
 #[derive(Default)]
 pub struct SettingsBrowser {
     filter: String,
+    /// The settings that are listed.
+    keys: Vec<SettingKey>,
     chosen: usize,
     /// Which of several numbers is nudged.
     part: usize,
@@ -99,9 +100,98 @@ fn cycled(value: &Value, direction: f64, choices: Vec<Value>) -> Option<Value> {
         .cloned()
 }
 
+/// The arguments of the call that gives a setting this value.
+pub fn arguments(value: &Value) -> String {
+    value
+        .text()
+        .map_or_else(|| value.to_string(), |name| lexer::quoted(name))
+}
+
+/// The call that gives a setting these `arguments`.
+pub fn call(key: &SettingKey, arguments: &str) -> String {
+    format!("{}.{}({arguments})", selector(&key.node), key.param().name)
+}
+
+/// Whether a node has a value of its own for a setting: one that is neither the default nor its group's.
+pub fn is_own(key: &SettingKey, look: &Look) -> bool {
+    let setting = look.setting(key);
+    let of_group = look.setting(&SettingKey {
+        node: LookNode::defaults(key.node.group),
+        ..*key
+    });
+    let is_inherited = key.node.name.is_some() && setting.is_same_call(of_group);
+    let is_called = setting
+        .span
+        .as_ref()
+        .is_some_and(|span| span.text() == key.param().name);
+    !is_inherited
+        && (is_called || setting.value.to_string() != key.param().default_value().to_string())
+}
+
+/// The settings that shape the picture: those of the objects, lights and defaults, and of every brush, hatching
+/// and so on that those name. The user's own come first.
+fn keys_in_use(look: &Look) -> Vec<SettingKey> {
+    let acts_by_itself = |node: &&LookNode| {
+        node.name.is_none()
+            || matches!(
+                node.group,
+                Group::Object | Group::Light | Group::Camera | Group::Param
+            )
+    };
+    let mut nodes: Vec<LookNode> = look.defined().filter(acts_by_itself).cloned().collect();
+    let mut seen: BTreeSet<LookNode> = nodes.iter().cloned().collect();
+    let mut keys = Vec::new();
+    let mut next = 0;
+    while let Some(node) = nodes.get(next).cloned() {
+        next += 1;
+        for key in node.keys().filter(|key| is_own(key, look)) {
+            if let ParamKind::Name(group) | ParamKind::Names(group, _) = key.param().kind {
+                let names = match &look.setting(&key).value {
+                    Value::Texts(names) => names.to_vec(),
+                    other => other.text().into_iter().cloned().collect(),
+                };
+                let named = names.iter().map(|name| LookNode::named(group, name));
+                nodes.extend(named.filter(|node| seen.insert(node.clone())));
+            }
+            keys.push(key);
+        }
+    }
+    let is_built_in = |key: &SettingKey| {
+        let span = look.setting(key).span.as_ref();
+        span.is_none_or(|span| {
+            ["<built-in", "<preset"]
+                .iter()
+                .any(|it| span.source.name.starts_with(it))
+        })
+    };
+    let is_style = |key: &SettingKey| matches!(key.node.group, Group::Brush | Group::Hatching);
+    keys.sort_by_cached_key(|key| (is_built_in(key), !is_style(key)));
+    keys
+}
+
 impl SettingsBrowser {
+    /// Lists the settings anew. The list then stays as it is, so that a nudge moves no row.
+    pub fn refresh(&mut self, look: &Look) {
+        self.chosen = 0;
+        self.keys = if self.filter.trim().is_empty() {
+            keys_in_use(look)
+        } else {
+            self.matching_keys(look)
+        };
+    }
+
+    /// The setting that is chosen, with its newest value.
+    pub fn chosen(&self, look: &Look) -> Option<(&SettingKey, Value)> {
+        let key = self.keys.get(self.chosen)?;
+        let value = match &self.nudged {
+            Some((nudged, value, at)) if nudged == key && at.elapsed() < NUDGE_ROUND_TRIP => value,
+            _ => &look.setting(key).value,
+        };
+        Some((key, value.clone()))
+    }
+
     /// The settings that match every word of the filter.
-    fn keys(&self, look: &Look) -> Vec<SettingKey> {
+    fn matching_keys(&self, look: &Look) -> Vec<SettingKey> {
         let words: Vec<String> = self
             .filter
             .split_whitespace()
@@ -120,9 +210,8 @@ impl SettingsBrowser {
     }
 
     pub fn press(&mut self, key: KeyEvent, look: &Look) -> KeyOutcome {
-        let keys = self.keys(look);
-        let chosen = keys.get(self.chosen);
-        let last = keys.len().saturating_sub(1);
+        let chosen = self.keys.get(self.chosen);
+        let last = self.keys.len().saturating_sub(1);
         let before = self.chosen;
         let part = std::mem::take(&mut self.part);
         match key.code {
@@ -144,9 +233,9 @@ impl SettingsBrowser {
             }
             KeyCode::Left | KeyCode::Right => {
                 self.part = part;
-                let direction = if key.code == KeyCode::Left { -1.0 } else { 1.0 };
-                return chosen
-                    .and_then(|key| self.nudge(key, direction, look))
+                let steps = if key.code == KeyCode::Left { -1 } else { 1 };
+                return self
+                    .nudge(steps, look)
                     .map_or(KeyOutcome::Handled, KeyOutcome::Run);
             }
             KeyCode::Tab => self.part = part + 1,
@@ -156,34 +245,39 @@ impl SettingsBrowser {
             KeyCode::PageDown => self.chosen = (before + PAGE_ROWS).min(last),
             KeyCode::Backspace => {
                 self.filter.pop();
-                self.chosen = 0;
+                self.refresh(look);
             }
             KeyCode::Char(letter) => {
                 self.filter.push(letter);
-                self.chosen = 0;
+                self.refresh(look);
             }
             _ => return KeyOutcome::Ignored,
         }
         KeyOutcome::Handled
     }
 
-    /// The input that nudges a setting. Signals, closures, colours and lists must be typed.
-    fn nudge(&mut self, key: &SettingKey, direction: f64, look: &Look) -> Option<String> {
-        let value = match self.nudged.take() {
-            Some((nudged, value, at)) if nudged == *key && at.elapsed() < NUDGE_ROUND_TRIP => value,
-            _ => look.setting(key).value.clone(),
-        };
+    /// The input that nudges the chosen setting by so many steps. Signals, closures and lists must be typed.
+    pub fn nudge(&mut self, steps: i64, look: &Look) -> Option<String> {
+        let (key, value) = self.chosen(look)?;
+        let key = key.clone();
+        let direction = steps.signum() as f64;
         let text = |word: &str| Value::Text(word.into());
         let new = match (key.param().kind, &value) {
             (ParamKind::Numbers(kind), Value::Numbers(numbers)) => {
                 let mut numbers = numbers.clone();
                 let part = self.part % numbers.len();
-                numbers[part] = Number::constant(nudged_number(
-                    numbers[part].as_constant()?,
-                    direction,
-                    [kind.low, kind.high],
-                ));
+                let step = |number: f64, _| nudged_number(number, direction, [kind.low, kind.high]);
+                numbers[part] =
+                    Number::constant((0..steps.abs()).fold(numbers[part].as_constant()?, step));
                 Value::Numbers(numbers)
+            }
+            (_, Value::Color(_)) => {
+                let nudge = Nudge {
+                    steps,
+                    is_shifted: self.part % 2 == 1,
+                };
+                let css = nudge.edit(&value.to_string(), 0)?.text;
+                Value::Color(Color::parse(css.trim_matches('"')).ok()?)
             }
             (ParamKind::Flag(_), _) => Value::Flag(value.is_off()),
             (ParamKind::Choice(words), _) => {
@@ -201,21 +295,20 @@ impl SettingsBrowser {
             }
             _ => return None,
         };
-        let arguments = new
-            .text()
-            .map_or_else(|| new.to_string(), |name| lexer::quoted(name));
-        self.nudged = Some((key.clone(), new, Instant::now()));
-        Some(format!(
-            "{}.{}({arguments})",
-            selector(&key.node),
-            key.param().name
-        ))
+        let input = call(&key, &arguments(&new));
+        self.nudged = Some((key, new, Instant::now()));
+        Some(input)
     }
 
     pub fn draw(&self, look: &Look, frame: &mut Frame, area: Rect) {
-        let keys = self.keys(look);
+        let keys = &self.keys;
+        let scope = if self.filter.trim().is_empty() {
+            " in use"
+        } else {
+            ""
+        };
         let area = panels::framed(
-            &format!("{} settings: {}▏", keys.len(), self.filter),
+            &format!("{} settings{scope}: {}▏", keys.len(), self.filter),
             KEYS,
             frame,
             area,
@@ -226,14 +319,14 @@ impl SettingsBrowser {
         let row = |key: &SettingKey| {
             let setting = look.setting(key);
             Row::new([
-                printable(&format!("{}.{}", key.node, key.param().name)).cyan(),
-                printable(&setting.value.to_string()).yellow(),
+                printable(&format!("{}.{}", key.node, key.param().name)).fg(colors::BLUE),
+                printable(&setting.value.to_string()).fg(colors::ORANGE),
                 origin(setting).dim(),
             ])
         };
         let rows = keys.iter().skip(first).take(list.height.into()).map(row);
         let table = Table::new(rows, [3, 2, 2].map(Constraint::Fill))
-            .row_highlight_style(Style::new().reversed());
+            .row_highlight_style(Style::reset().reversed());
         frame.render_stateful_widget(
             table,
             list,
@@ -247,6 +340,11 @@ impl SettingsBrowser {
                     key.param().help
                 )
             }
+            ParamKind::Color(_) => format!(
+                "Nudging the {}. {}",
+                ["hue", "lightness"][self.part % 2],
+                key.param().help
+            ),
             _ => key.param().help.into(),
         });
         frame.render_widget(Paragraph::new(help.unwrap_or_default()).dim(), foot);

@@ -1,12 +1,14 @@
 use ratatui::backend::TestBackend;
 
+use ratatui::crossterm::event::{Event, KeyModifiers};
+
 use super::*;
 use crate::app::live::Inboxes;
 
 /// Runs `test` on a console over the demo, with the other threads' ends of the channels.
 fn with_console(test: impl FnOnce(&mut Console, &Inboxes)) {
     let (channels, inboxes) = Channels::new(crate::testing::session(&[], "").show(), true);
-    test(&mut Console::new(&channels, History::default()), &inboxes);
+    test(&mut Console::new(&channels, None), &inboxes);
 }
 
 /// A newline stands for Enter, a tab for Tab, and arrows for themselves.

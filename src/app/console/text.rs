@@ -1,12 +1,12 @@
-//! Styled text for the console: highlighting and wrapping. Only the terminal's own palette is used,
-//! so that it reads well on light and dark themes.
+//! Styled text for the console: highlighting and wrapping.
 
 use std::ops::Range;
 
-use ratatui::style::{Color, Style};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthChar;
 
+use super::colors;
 use crate::base::diagnostic::{printable, printable_lines};
 use crate::script::lexer;
 use crate::script::lexer::{KEYWORDS, Token, TokenKind};
@@ -31,8 +31,8 @@ impl MessageKind {
         match self {
             Self::Plain => Style::new(),
             Self::Quiet => Style::new().dim(),
-            Self::Warning => Style::new().fg(Color::Yellow),
-            Self::Error => Style::new().fg(Color::Red),
+            Self::Warning => Style::new().fg(colors::ORANGE),
+            Self::Error => Style::new().fg(colors::RED),
         }
     }
 }
@@ -49,24 +49,35 @@ pub fn styled_lines(text: &str, kind: MessageKind) -> Vec<Vec<Glyph>> {
         .collect()
 }
 
+/// A pasted text as it would have been typed.
+pub fn as_typed(pasted: &str) -> String {
+    printable_lines(&pasted.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 fn token_style(token: &Token, code: &str) -> Style {
+    /// The keywords of WGSL that Rhai lacks. The two languages have the same kinds of token.
+    const SHADER_KEYWORDS: [&str; 5] = ["var", "struct", "case", "default", "discard"];
     let is_called = code[token.start + token.text.len()..].starts_with('(');
     match token.kind {
         TokenKind::Comment => MessageKind::Quiet.style(),
-        TokenKind::Text => Style::new().fg(Color::Green),
-        TokenKind::Number => Style::new().fg(Color::Yellow),
-        TokenKind::Word if KEYWORDS.contains(&token.text) => Style::new().fg(Color::Magenta),
-        TokenKind::Word if matches!(token.text, "time" | "beat" | "size") => {
-            Style::new().fg(Color::Yellow)
+        TokenKind::Text => Style::new().fg(colors::GREEN),
+        TokenKind::Number => Style::new().fg(colors::ORANGE),
+        TokenKind::Word
+            if KEYWORDS.contains(&token.text) || SHADER_KEYWORDS.contains(&token.text) =>
+        {
+            Style::new().fg(colors::PURPLE)
         }
-        TokenKind::Word if is_called => Style::new().fg(Color::Cyan),
+        TokenKind::Word if matches!(token.text, "time" | "beat" | "size") => {
+            Style::new().fg(colors::ORANGE)
+        }
+        TokenKind::Word if is_called => Style::new().fg(colors::BLUE),
         _ => Style::new(),
     }
 }
 
-/// Highlighted code, each line after a mark of two characters.
-pub fn echo(mark: &str, code: &str) -> Vec<Vec<Glyph>> {
-    let mut lines = vec![glyphs(mark, Style::new().bold())];
+/// The lines of some code, with a glyph for each character.
+pub fn highlighted(code: &str) -> Vec<Vec<Glyph>> {
+    let mut lines = vec![Vec::new()];
     for token in lexer::tokens(code) {
         let style = if code.starts_with(':') {
             Style::new().bold()
@@ -75,12 +86,25 @@ pub fn echo(mark: &str, code: &str) -> Vec<Vec<Glyph>> {
         };
         for (index, part) in token.text.split('\n').enumerate() {
             if index > 0 {
-                lines.push(glyphs(CONTINUATION, MessageKind::Quiet.style()));
+                lines.push(Vec::new());
             }
             if let Some(line) = lines.last_mut() {
                 line.extend(glyphs(part, style));
             }
         }
+    }
+    lines
+}
+
+/// Highlighted code, each line after a mark of two characters.
+pub fn echo(mark: &str, code: &str) -> Vec<Vec<Glyph>> {
+    let mut lines = highlighted(code);
+    for (index, line) in lines.iter_mut().enumerate() {
+        let prefix = match index {
+            0 => glyphs(mark, Style::new().bold()),
+            _ => glyphs(CONTINUATION, MessageKind::Quiet.style()),
+        };
+        line.splice(..0, prefix);
     }
     lines
 }
@@ -93,9 +117,9 @@ pub fn width(glyphs: &[Glyph]) -> usize {
         .sum()
 }
 
-/// The glyphs of each row, at least one. A row ends at a space if there is one near its end.
+/// The glyphs of each row, at least one. A row ends after a space or before a chained call, if there is one near its end.
 pub fn wrap(line: &[Glyph], columns: usize) -> Vec<Range<usize>> {
-    const LONGEST_WORD: usize = 16;
+    const LONGEST_WORD: usize = 20;
     // Quoted source is cut exactly, so that the marks under it stay in place.
     let is_quote = line.iter().map(|glyph| glyph.0).take(4).eq("  | ".chars());
     let mut rows = Vec::new();
@@ -104,11 +128,13 @@ pub fn wrap(line: &[Glyph], columns: usize) -> Vec<Range<usize>> {
     for index in 0..line.len() {
         used += width(&line[index..=index]);
         if used > columns && index > start {
-            let space = (start + 1..index)
-                .rev()
-                .take(LONGEST_WORD)
-                .find(|&at| line[at].0 == ' ' && !is_quote);
-            let end = space.map_or(index, |at| at + 1);
+            let may_start_row =
+                |&at: &usize| line[at - 1].0 == ' ' || (line[at - 1].0, line[at].0) == (')', '.');
+            let mut near_end = (start + 2..=index).rev().take(LONGEST_WORD);
+            let end = near_end
+                .find(may_start_row)
+                .filter(|_| !is_quote)
+                .unwrap_or(index);
             rows.push(start..end);
             start = end;
             used = width(&line[end..=index]);

@@ -1,21 +1,24 @@
-//! Lays the console out: picture, log, standing errors, completions, prompt and status line.
+//! Lays the console out: keys, dashboard, panels, editor, picture, log, standing errors, completions, prompt and
+//! status line.
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
+use ratatui::layout::{Constraint, Layout, Position, Rect};
+use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 
 use super::prompt::Prompt;
 use super::text::MessageKind;
-use super::{Console, LEAVING_HINT, meters, panels, picture, text};
-use crate::app::protocol::complete::Candidate;
+use super::{Console, LEAVING_HINT, dashboard, meters, panels, picture, text};
 use crate::app::protocol::status::{Panel, Status};
 use crate::app::protocol::status_line::{has_errors, status_line};
 use crate::base::diagnostic::printable;
 
-const MAX_CANDIDATES: usize = 5;
-const VALUE_COLUMNS: usize = 14;
+/// From this many columns on, the dashboard is a sidebar.
+const MIN_SIDEBAR_WIDTH: u16 = 130;
+/// A lower terminal has no keys and no dashboard.
+const MIN_DASHBOARD_HEIGHT: u16 = 16;
+/// From this many columns on, a picture is shown beside the editor.
+const MIN_SIDE_BY_SIDE_WIDTH: u16 = 130;
 /// Under a picture, this many rows are kept for the text. More text covers the picture's foot.
 const ROWS_UNDER_PICTURE: u16 = 6;
 const ROWS_UNDER_PANEL: u16 = 4;
@@ -28,38 +31,132 @@ pub fn draw(console: &mut Console, frame: &mut Frame) {
     let third = usize::from(area.height / 3).max(1);
 
     let (input, cursor) = input_rows(&console.prompt, columns, third);
-    let mut errors = error_rows(&status, columns);
+    let mut errors = error_rows(&status, console.editor.shown_source(), columns);
     errors.truncate(third);
-    let mut offers = completion_rows(&console.prompt, columns);
+    let completer = if console.is_editing {
+        &console.editor.completer
+    } else {
+        &console.prompt.completer
+    };
+    let mut offers = completer.rows(columns);
+    let has_sidebar = area.width >= MIN_SIDEBAR_WIDTH && area.height >= MIN_DASHBOARD_HEIGHT;
+    let header = header_rows(console, &status, has_sidebar, area);
     if console.is_asking_to_leave {
         offers.push(Line::styled(LEAVING_HINT, MessageKind::Warning.style()));
     }
 
     let height_of = |rows: &[Line]| Constraint::Length(rows.len() as u16);
     let heights = [
+        height_of(&header),
         Constraint::Fill(1),
         height_of(&errors),
         height_of(&offers),
         height_of(&input),
         Constraint::Length(1),
     ];
-    let [top, errors_area, offers_area, input_area, status_area] =
-        Layout::vertical(heights).areas(area);
-    let under_panel = draw_panel(console, &status, frame, top);
-    let log_area = draw_picture(console, &status, frame, under_panel);
-    draw_log(console, frame, log_area);
+    let [
+        header_area,
+        mut top,
+        errors_area,
+        offers_area,
+        input_area,
+        status_area,
+    ] = Layout::vertical(heights).areas(area);
+    if has_sidebar {
+        let widths = [
+            Constraint::Fill(1),
+            Constraint::Length(dashboard::SIDEBAR_COLUMNS),
+        ];
+        let [main, sidebar] = Layout::horizontal(widths).areas(top);
+        dashboard::draw_sidebar(&status, frame, sidebar);
+        top = main;
+    }
+    let editor_cursor = draw_main_area(console, &status, frame, top);
+    frame.render_widget(Paragraph::new(header), header_area);
     frame.render_widget(Paragraph::new(errors), errors_area);
     frame.render_widget(Paragraph::new(offers), offers_area);
     frame.render_widget(Paragraph::new(input), input_area);
     draw_status_line(&status, frame, status_area);
-    frame.set_cursor_position((input_area.x + cursor[0], input_area.y + cursor[1]));
+    let prompt_cursor = Position::new(input_area.x + cursor[0], input_area.y + cursor[1]);
+    frame.set_cursor_position(
+        editor_cursor
+            .filter(|_| console.is_editing)
+            .unwrap_or(prompt_cursor),
+    );
 }
 
-/// The standing errors, wrapped.
-fn error_rows(status: &Status, columns: usize) -> Vec<Line<'static>> {
+/// The bar of keys, and the dashboard if there is no sidebar for it.
+fn header_rows(
+    console: &Console,
+    status: &Status,
+    has_sidebar: bool,
+    screen: Rect,
+) -> Vec<Line<'static>> {
+    if screen.height < MIN_DASHBOARD_HEIGHT {
+        return Vec::new();
+    }
+    let keys = if console.is_editing {
+        dashboard::EDITOR_KEYS
+    } else {
+        dashboard::PROMPT_KEYS
+    };
+    let mut rows = vec![dashboard::key_bar(keys, screen.width.into())];
+    if !has_sidebar {
+        rows.extend(dashboard::strip(status, screen.width.into()));
+    }
+    rows
+}
+
+/// Draws whatever is open above the log, and the log. Returns the editor's cursor, if the editor is drawn.
+fn draw_main_area(
+    console: &mut Console,
+    status: &Status,
+    frame: &mut Frame,
+    area: Rect,
+) -> Option<Position> {
+    console.pixel_area = None;
+    if let Some(picker) = &console.picker {
+        picker.draw(frame, area);
+        return None;
+    }
+    if let Some(pager) = &mut console.pager {
+        pager.draw(frame, area);
+        return None;
+    }
+    let mut rest = draw_panel(console, status, frame, area);
+    let mut cursor = None;
+    let mut has_room_for_picture = true;
+    if console.editor.is_shown && (status.panel.is_none() || rest.height > 2 * ROWS_UNDER_PICTURE) {
+        let own;
+        has_room_for_picture =
+            status.render.terminal_picture.is_some() && rest.width >= MIN_SIDE_BY_SIDE_WIDTH;
+        [own, rest] = if has_room_for_picture {
+            Layout::horizontal([Constraint::Fill(1); 2])
+                .spacing(1)
+                .areas(rest)
+        } else {
+            split_rows(rest, rest.height - rest.height / 7)
+        };
+        cursor = Some(console.editor.draw(status, console.is_editing, frame, own));
+    }
+    if has_room_for_picture {
+        rest = draw_picture(console, status, frame, rest);
+    }
+    draw_log(console, frame, rest);
+    cursor
+}
+
+/// The standing errors, wrapped. Those in the text that the editor shows take one line, since they are also shown
+/// in place.
+fn error_rows(status: &Status, in_editor: Option<String>, columns: usize) -> Vec<Line<'static>> {
     let mut rows = Vec::new();
     for error in status.errors.values().flatten() {
-        for line in text::styled_lines(&error.to_string(), MessageKind::Error) {
+        let lines = text::styled_lines(&error.to_string(), MessageKind::Error);
+        if in_editor.is_some() && error.file() == in_editor.as_deref() {
+            rows.extend(lines.first().map(|line| text::to_line(line)));
+            continue;
+        }
+        for line in lines {
             rows.extend(text::wrapped(&line, columns));
         }
     }
@@ -113,27 +210,30 @@ fn draw_panel(console: &Console, status: &Status, frame: &mut Frame, area: Rect)
 
 /// Draws the terminal picture, if there is one, and tells the render loop how much room the next
 /// one has. Returns what is left of `area`.
-fn draw_picture(console: &Console, status: &Status, frame: &mut Frame, area: Rect) -> Rect {
+fn draw_picture(console: &mut Console, status: &Status, frame: &mut Frame, area: Rect) -> Rect {
     let screen = frame.area();
     let has_room = status.panel.is_none() || area.height > 2 * ROWS_UNDER_PICTURE;
-    let rows = if status.panel.is_some() && has_room {
-        area.height - ROWS_UNDER_PANEL
-    } else {
-        screen.height.saturating_sub(ROWS_UNDER_PICTURE)
+    let rows = match (status.panel, has_room) {
+        (Some(_), true) => area.height - ROWS_UNDER_PANEL,
+        (Some(_), false) => return area,
+        // Beside the editor, a picture as high as the console would be cut off at its sides. Cells are twice as
+        // high as wide, so this one is 3:2.
+        (None, _) if console.editor.is_shown => {
+            (area.width / 3).min(area.height.saturating_sub(ROWS_UNDER_PANEL))
+        }
+        // The picture keeps its size while the text under it grows and shrinks.
+        (None, _) => screen.height.saturating_sub(area.y + ROWS_UNDER_PICTURE),
     };
-    console
-        .channels
-        .status
-        .set_picture_area([screen.width, rows]);
-    let terminal_picture = match &status.render.terminal_picture {
-        Some(terminal_picture) if has_room => terminal_picture,
-        _ => return area,
+    console.channels.status.set_picture_area([area.width, rows]);
+    let Some(terminal_picture) = &status.render.terminal_picture else {
+        return area;
     };
     let spare = area
         .height
-        .saturating_sub(console.latest_rows(screen.width.into()));
+        .saturating_sub(console.latest_rows(area.width.into()));
     let [own, rest] = split_rows(area, rows.min(spare));
     picture::draw(terminal_picture, frame, own);
+    console.pixel_area = terminal_picture.pixels.is_some().then_some(own);
     rest
 }
 
@@ -197,55 +297,4 @@ fn input_rows(prompt: &Prompt, columns: usize, max_rows: usize) -> (Vec<Line<'st
         rows.into_iter().skip(first).take(max_rows).collect(),
         [cursor[0] as u16, (cursor[1] - first) as u16],
     )
-}
-
-/// The completions around the chosen one, or else the help for the call that the cursor is in.
-fn completion_rows(prompt: &Prompt, columns: usize) -> Vec<Line<'static>> {
-    let candidates = &prompt.completions.candidates;
-    let name_columns = candidates
-        .iter()
-        .map(|candidate| candidate.name.len())
-        .max()
-        .unwrap_or_default();
-    let has_values = candidates
-        .iter()
-        .any(|candidate| !candidate.value.is_empty());
-    let row = |(index, candidate): (usize, &Candidate)| {
-        let value = if has_values {
-            format!(
-                "{:VALUE_COLUMNS$.VALUE_COLUMNS$} ",
-                printable(&candidate.value)
-            )
-        } else {
-            String::new()
-        };
-        let name = Span::from(format!(" {:name_columns$} ", printable(&candidate.name))).cyan();
-        Line::from_iter([
-            " ".into(),
-            if index == prompt.chosen {
-                name.reversed()
-            } else {
-                name
-            },
-            " ".into(),
-            value.yellow(),
-            candidate.help.clone().dim(),
-        ])
-    };
-    match &prompt.completions.hint {
-        Some(hint) if candidates.is_empty() => text::wrapped(
-            &text::glyphs(
-                &format!("  {} is {}. {}", hint.name, hint.value, hint.help),
-                MessageKind::Quiet.style(),
-            ),
-            columns,
-        ),
-        _ => candidates
-            .iter()
-            .enumerate()
-            .skip((prompt.chosen + 1).saturating_sub(MAX_CANDIDATES))
-            .take(MAX_CANDIDATES)
-            .map(row)
-            .collect(),
-    }
 }

@@ -116,7 +116,7 @@ impl Channels {
     }
 
     /// The number of messages that the worker has yet to start on.
-    pub(super) fn worker_backlog(&self) -> usize {
+    pub fn worker_backlog(&self) -> usize {
         self.worker.len()
     }
 

@@ -50,6 +50,15 @@ fn try_to_run(
             channels.status.set_panel(actions::parse_panel(argument)?);
             channels.reply(Reply::default(), reply_to);
         }
+        CommandKind::Lock => {
+            let line = if channels.status.toggle_lock() {
+                "the window is locked; :lock again unlocks it"
+            } else {
+                "the window is unlocked"
+            };
+            channels.request_redraw();
+            channels.reply(Reply::line(line), reply_to);
+        }
         CommandKind::Status => {
             let reply = Reply::line(channels.status.read(status_line::full_report));
             // Whoever asks from outside may do so often, and the console has the status line
@@ -67,6 +76,7 @@ fn try_to_run(
             reply_to,
         )),
         CommandKind::Record => send(RenderMessage::Record(commands::film(argument)?, reply_to)),
+        CommandKind::Stream => send(RenderMessage::Stream(argument.into(), reply_to)),
         CommandKind::InspectAction(kind) => {
             let action = actions::parse_inspect_action(kind, argument)?;
             send(RenderMessage::Inspect(action, reply_to));

@@ -37,10 +37,11 @@ use crate::app::protocol::Reply;
 use crate::app::protocol::messages::{RenderMessage, WorkerMessage};
 use crate::assets::output_paths;
 use crate::script;
-use crate::session::Inputs;
 use crate::session::take::NetworkPorts;
+use crate::session::{CameraAccess, Inputs};
 use control_inputs::network_consent::NetworkConsent;
 use output::Output;
+use output::stream::StreamTarget;
 use shutdown::Shutdown;
 use startup::Startup;
 use window::WindowSystem;
@@ -78,6 +79,11 @@ pub struct Options {
     pub name: Option<String>,
     /// Whether files may listen beyond loopback.
     pub allows_network: bool,
+    /// Whether files may open a camera.
+    pub allows_camera: bool,
+    /// The argument of `:stream`, to stream from the start.
+    pub stream: Option<String>,
+    pub is_locked: bool,
     /// Whether a take is replayed although its files have changed.
     pub allows_changed_files: bool,
 }
@@ -110,6 +116,9 @@ pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
         .as_deref()
         .map(create_trace_file)
         .transpose()?;
+    if let Some(argument) = &options.stream {
+        StreamTarget::parse(argument)?;
+    }
     let startup = Startup::new(
         options.opening,
         options.shaders,
@@ -149,7 +158,20 @@ pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
         );
     }
 
-    let worker = startup.into_worker(&channels);
+    let mut worker = startup.into_worker(&channels);
+    worker.set_camera_access(if options.allows_camera {
+        CameraAccess::Allowed
+    } else {
+        CameraAccess::Typed
+    });
+    if options.is_locked {
+        channels.status.toggle_lock();
+    }
+    if let Some(argument) = options.stream {
+        channels.send_to_worker(WorkerMessage::Forward(RenderMessage::Stream(
+            argument, None,
+        )));
+    }
     if let Some(journal) = worker.journal.handle() {
         shutdown.set_journal(journal.clone());
     }

@@ -10,6 +10,7 @@ use glam::Vec2;
 use super::commands::{InspectActionKind, StageActionKind};
 use super::status::Panel;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::coherence::ShortId;
 use crate::script::lexer;
 
 /// The rewind buffer holds at least this many seconds, unless its limit on frames comes first.
@@ -39,6 +40,8 @@ pub enum StageAction {
     Freeze,
     /// Waits for a MIDI control to move, and runs this code with it.
     Learn(String),
+    /// Waits for a MIDI control to move, and lets it nudge numbers in the console from then on.
+    LearnNudging,
     /// Destroys the graphics device, to rehearse its loss.
     Drill,
 }
@@ -119,7 +122,8 @@ pub fn parse_inspect_action(kind: InspectActionKind, argument: &str) -> Result<I
         InspectActionKind::Pick if argument.is_empty() => InspectAction::Pick(PathChoice::Next),
         InspectActionKind::Pick => {
             let not_an_id = |_| Diagnostic::error(format!("{argument:?} is not the id of a path"));
-            InspectAction::Pick(PathChoice::Id(argument.parse().map_err(not_an_id)?))
+            let ShortId(id) = argument.parse().map_err(not_an_id)?;
+            InspectAction::Pick(PathChoice::Id(id))
         }
     })
 }
@@ -130,6 +134,7 @@ pub fn parse_stage_action(kind: StageActionKind, argument: &str) -> Result<Stage
         StageActionKind::Nudge => StageAction::Nudge(number(argument, 0.1, -64.0..=64.0)?),
         StageActionKind::Blackout => StageAction::Blackout,
         StageActionKind::Freeze => StageAction::Freeze,
+        StageActionKind::Knob => StageAction::LearnNudging,
         StageActionKind::Drill => StageAction::Drill,
         StageActionKind::Learn
             if argument.is_empty()

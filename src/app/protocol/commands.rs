@@ -1,6 +1,6 @@
 //! The commands that start with a colon. One table serves parsing, completion and help.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Diagnostic, Result};
 
@@ -34,6 +34,11 @@ pub enum CommandKind {
     Go,
     Take,
     Status,
+    Edit,
+    Block,
+    RunBlock,
+    Stream,
+    Lock,
     Tutorial,
     Quit,
 }
@@ -46,6 +51,7 @@ pub enum StageActionKind {
     Blackout,
     Freeze,
     Learn,
+    Knob,
     Drill,
 }
 
@@ -88,13 +94,31 @@ pub const COMMANDS: &[CommandSpec] = &[
         ":help",
         "[TOPIC]",
         CommandKind::Help,
-        "Explains a call, a setting, `signals` or `keys`.",
+        "Explains a call, a setting, `presets`, `signals` or `keys`.",
     ),
     command(
         ":tutorial",
         "[STEP]",
         CommandKind::Tutorial,
         "Shows the next step of a ten-minute lesson, or step STEP.",
+    ),
+    command(
+        ":edit",
+        "[FILE]",
+        CommandKind::Edit,
+        "Opens the editor, on the script or the shader FILE if you name one.",
+    ),
+    command(
+        ":block",
+        "NAME CODE",
+        CommandKind::Block,
+        "Runs CODE in place of the last code that had this name.",
+    ),
+    command(
+        ":run",
+        "FILE LINE TEXT",
+        CommandKind::RunBlock,
+        "For editors: runs the block at LINE of TEXT, which is FILE as it has been edited.",
     ),
     command(
         ":undo",
@@ -236,6 +260,18 @@ pub const COMMANDS: &[CommandSpec] = &[
         "Starts or stops recording an MP4 or a GIF.",
     ),
     command(
+        ":stream",
+        "[TARGET]",
+        CommandKind::Stream,
+        "Streams the picture to a virtual camera or an address, or stops. Options for ffmpeg may follow.",
+    ),
+    command(
+        ":lock",
+        "",
+        CommandKind::Lock,
+        "Locks or unlocks the window. While locked, it shows no tools and ignores keys and the mouse.",
+    ),
+    command(
         ":tap",
         "",
         CommandKind::StageAction(StageActionKind::Tap),
@@ -252,6 +288,12 @@ pub const COMMANDS: &[CommandSpec] = &[
         "[CODE]",
         CommandKind::StageAction(StageActionKind::Learn),
         "Names the next MIDI control you move, or runs CODE with that control as `knob`.",
+    ),
+    command(
+        ":knob",
+        "",
+        CommandKind::StageAction(StageActionKind::Knob),
+        "Lets the next MIDI control you move nudge the number under the cursor.",
     ),
     command(":cue", "NAME", CommandKind::Play, "Plays a cue."),
     command(
@@ -335,6 +377,31 @@ pub fn parse(input: &str) -> Option<Result<(CommandKind, &str)>> {
             Err(error.suggest(name, COMMANDS.iter().map(|command| command.name)))
         }
     })
+}
+
+/// Splits the first word off an argument. A word with spaces is written as a JSON string. The rest starts
+/// after one space or line break, so its lines keep their numbers.
+pub fn first_word(argument: &str) -> (String, &str) {
+    let mut strings = serde_json::Deserializer::from_str(argument).into_iter::<String>();
+    if let Some(Ok(word)) = strings.next() {
+        let rest = &argument[strings.byte_offset()..];
+        return (word, rest.strip_prefix(char::is_whitespace).unwrap_or(rest));
+    }
+    let (word, rest) = argument
+        .split_once(char::is_whitespace)
+        .unwrap_or((argument, ""));
+    (word.into(), rest)
+}
+
+/// The command that runs `code` as the block `name`.
+pub fn block(name: &str, code: &str) -> String {
+    format!(":block {}\n{code}", serde_json::Value::from(name))
+}
+
+/// The command that runs the block at a `line` of a file that has been edited. Lines count from 0.
+pub fn run_block(file: &Path, line: usize, text: &str) -> String {
+    let name = serde_json::Value::from(file.to_string_lossy());
+    format!(":run {name} {}\n{text}", line + 1)
 }
 
 pub fn is_quit(input: &str) -> bool {

@@ -25,6 +25,7 @@ pub enum WorkerMessage {
     Input(String, ReplyTo),
     /// An input that nobody typed, which the console then shows.
     EchoedInput(String),
+    RunBlock(BlockRun),
     StartTake(PathBuf),
     FilesChanged(Vec<PathBuf>),
     Sketch(SketchEdit),
@@ -39,6 +40,21 @@ pub enum WorkerMessage {
     DeviceReady(Gpu, Box<Pipelines>),
     /// Asks for an answer once all earlier messages have been handled.
     Acknowledge(Sender<()>),
+}
+
+/// The name of the block that holds the editor's scratch page.
+pub const SCRATCH_BLOCK: &str = "scratch";
+
+/// A request to run one block of a text that is being edited.
+pub struct BlockRun {
+    /// `None` for the scratch page.
+    pub file: Option<PathBuf>,
+    /// The whole text, as the editor has it.
+    pub text: String,
+    /// A line of the block, counted from 0. `None` runs every block.
+    pub line: Option<usize>,
+    /// Whether only a number was nudged. That shows at once, whatever transition is set.
+    pub is_nudge: bool,
 }
 
 /// A message to the render loop.
@@ -85,6 +101,8 @@ pub enum RenderMessage {
     Screenshot(Option<PathBuf>, ReplyTo),
     /// Starts a recording, or ends the one that is running.
     Record(Option<PathBuf>, ReplyTo),
+    /// Starts a stream with these arguments of `:stream`. With none, ends the one that is running.
+    Stream(String, ReplyTo),
     Inspect(InspectAction, ReplyTo),
     /// A window or the sketch editor may have changed, so an idle picture must be drawn again.
     Redraw,

@@ -4,6 +4,7 @@
 //! worker updates [`WorkerStatus`]. Readers take a snapshot, so no lock is held outside this file.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,8 +12,10 @@ use parking_lot::Mutex;
 
 use super::inspector_data::InspectorData;
 use super::terminal_picture::TerminalPicture;
+use crate::assets::files::DraftDisk;
+use crate::base::diagnostic::{SourceText, Span};
 use crate::base::progress::LoadStatus;
-use crate::engine::look::{Clock, Feeds, Name, SignalMemory, WarpMethod};
+use crate::engine::look::{Clock, Feeds, Name, SettingKey, SignalMemory, WarpMethod};
 use crate::engine::pipeline::Show;
 use crate::session::{Errors, Revision};
 
@@ -29,6 +32,8 @@ pub enum Panel {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ErrorSource {
     Scripts,
+    /// A block of the editor's scratch page.
+    Scratch,
     Models,
     Shaders,
     Closures,
@@ -67,11 +72,22 @@ pub struct RenderStatus {
     pub indicators: Vec<String>,
     /// The show that the audience sees, and when it started.
     pub playing: Option<(Revision, Instant)>,
+    /// The change that waits for its beat.
+    pub waiting: Option<WaitingChange>,
+    /// How far the knob that `:knob` has learnt has turned in all, in its smallest steps.
+    pub knob_steps: i64,
     pub stats: FrameStats,
     /// Present while a panel needs it.
     pub inspector_data: Option<InspectorData>,
     /// The picture for the console, if it has no window of its own.
     pub terminal_picture: Option<Arc<TerminalPicture>>,
+}
+
+/// A change that has been made, and that the audience does not see yet.
+pub struct WaitingChange {
+    pub beats_left: f64,
+    /// Its last line of code.
+    pub code: String,
 }
 
 /// Measurements of the frames that have been drawn.
@@ -93,6 +109,14 @@ pub struct WorkerStatus {
     pub show: Arc<Show>,
     /// The variables and functions of the scripts and the console.
     pub names: Arc<[String]>,
+    /// The scripts and the shaders that are loaded.
+    pub editable_files: Arc<[PathBuf]>,
+    /// The text that runs in place of a file's, since some of its blocks have been run and not saved.
+    pub drafts: DraftDisk,
+    /// The text of the editor's scratch page that is running.
+    pub scratch: Option<Arc<SourceText>>,
+    /// Where a file has each setting that the console overrides.
+    pub overridden_spans: Arc<BTreeMap<SettingKey, Span>>,
     pub has_unkept_sketches: bool,
     /// How many inputs would be lost without the journal.
     pub unsaved_inputs: usize,
@@ -117,6 +141,10 @@ pub struct Status {
     pub panel: Option<Panel>,
     /// The columns and rows that the console has for a picture.
     pub picture_area: [u16; 2],
+    /// The size of the terminal's cells in pixels, if it can show real pictures.
+    pub cell_pixels: Option<[u32; 2]>,
+    /// Whether the windows show nothing but the picture, and ignore keys and the mouse.
+    pub is_locked: bool,
     pub errors: BTreeMap<ErrorSource, Errors>,
 }
 
@@ -132,6 +160,10 @@ impl SharedStatus {
         let worker = WorkerStatus {
             show,
             names: Arc::default(),
+            editable_files: Arc::default(),
+            drafts: DraftDisk::default(),
+            scratch: None,
+            overridden_spans: Arc::default(),
             has_unkept_sketches: false,
             unsaved_inputs: 0,
             is_journal_complete: true,
@@ -146,6 +178,8 @@ impl SharedStatus {
             worker: Arc::new(worker),
             panel: None,
             picture_area: [80, 16],
+            cell_pixels: None,
+            is_locked: false,
             errors: BTreeMap::new(),
         }))
     }
@@ -206,6 +240,21 @@ impl SharedStatus {
 
     pub fn set_picture_area(&self, area: [u16; 2]) {
         self.0.lock().picture_area = area;
+    }
+
+    pub fn set_cell_pixels(&self, size: [u32; 2]) {
+        self.0.lock().cell_pixels = Some(size);
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.0.lock().is_locked
+    }
+
+    /// Locks or unlocks the windows, and returns whether they are now locked.
+    pub fn toggle_lock(&self) -> bool {
+        let is_locked = &mut self.0.lock().is_locked;
+        *is_locked = !*is_locked;
+        *is_locked
     }
 
     /// Returns a copy of the standing errors from `source`.

@@ -38,6 +38,8 @@ pub struct TerminalPicture {
     pub columns: usize,
     /// The cells, row by row.
     pub cells: Vec<TerminalCell>,
+    /// The picture itself, for a terminal that can show it in place of the cells.
+    pub pixels: Option<RgbaImage>,
 }
 
 impl TerminalPicture {
@@ -66,6 +68,7 @@ impl TerminalPicture {
         let mut cells = Self {
             columns: grid.x as usize,
             cells: (0..grid.element_product()).map(cell).collect(),
+            pixels: None,
         };
         // Behind a warp the strokes are not where the picture has them.
         if picture.is_none() || drawing.eye_setup.display.is_plain() {
@@ -85,6 +88,7 @@ impl TerminalPicture {
             cells: rows
                 .flat_map(|(left, right)| [left, right].concat())
                 .collect(),
+            pixels: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Decodes images, and downscales those that are larger than needed.
 
 use std::io::Cursor;
+use std::path::Path;
 
 use image::imageops::{FilterType, resize};
 use image::metadata::Orientation;
@@ -8,6 +9,7 @@ use image::{
     DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, Pixel, Rgba, RgbaImage,
 };
 
+use crate::assets::files::read_bytes;
 use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The longest side of a texture after downscaling. Textures only tint a wash, so this is plenty.
@@ -17,6 +19,21 @@ const MAX_TEXTURE_SIDE_PX: u32 = 1024;
 pub fn decode_texture(bytes: &[u8], format: Option<ImageFormat>) -> Result<RgbaImage> {
     let (image, _orientation) = decode_downscaled(bytes, format, MAX_TEXTURE_SIDE_PX)?;
     Ok(image.into_rgba8())
+}
+
+/// Reads a picture of the user's, the right way up and with no side longer than `largest_side`.
+pub fn read_picture(path: &Path, largest_side: u32) -> Result<RgbaImage> {
+    const MAX_PICTURE_BYTES: u64 = 1 << 27;
+    let bytes = read_bytes(path, MAX_PICTURE_BYTES)?;
+    let format = ImageFormat::from_path(path).ok();
+    let (mut picture, orientation) =
+        decode_downscaled(&bytes, format, largest_side).map_err(|error| {
+            Diagnostic::error(format!("cannot read the picture: {}", error.summary()))
+                .in_file(path)
+                .hint("it can be PNG, JPEG, WebP, BMP or TGA, a GIF, or a film such as an MP4")
+        })?;
+    picture.apply_orientation(orientation);
+    Ok(picture.into_rgba8())
 }
 
 /// A picture with the colours of `colors`, or else white, at the size of the larger of the two. Its

@@ -19,7 +19,7 @@ pub mod outlines;
 mod ply;
 mod polygons;
 mod references;
-mod sequence;
+pub mod sequence;
 mod smoothing_groups;
 mod stl;
 mod tokens;
@@ -29,7 +29,7 @@ pub mod warp;
 use std::path::Path;
 
 pub use context::ImportContext;
-pub use images::decode_downscaled;
+pub use images::read_picture;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::scene::asset::ModelAsset;

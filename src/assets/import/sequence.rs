@@ -16,7 +16,7 @@ use crate::engine::mesh::{Geometry, MAX_TRIANGLES};
 use crate::engine::scene::animation::{Channel, ChannelProperty, Clip};
 use crate::engine::scene::asset::{ModelAsset, MorphTarget};
 
-const FRAMES_PER_SECOND: f64 = 24.0;
+pub const FRAMES_PER_SECOND: f64 = 24.0;
 const MAX_FRAMES: usize = 10_000;
 /// The most vertex positions in all the frames together.
 const MAX_POSITIONS: usize = 50_000_000;
@@ -117,7 +117,7 @@ struct FrameFile {
 
 /// The files that match `pattern`, in the order of their numbers. The file that would come next is
 /// watched too, so a sequence that grows is reloaded.
-fn find_frame_files(pattern: &Path, context: &mut ImportContext) -> Result<Vec<PathBuf>> {
+pub fn find_frame_files(pattern: &Path, context: &mut ImportContext) -> Result<Vec<PathBuf>> {
     let pattern_name = pattern.file_name().unwrap_or_default().to_string_lossy();
     let name_pattern = SequencePattern::parse(&pattern_name);
     let mut files = Vec::new();

@@ -28,6 +28,7 @@ mod loops;
 mod measures_for_tests;
 mod neighbours;
 pub mod offline;
+mod path_id;
 mod patterned_path;
 mod rate;
 pub mod report;
@@ -43,6 +44,7 @@ use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
 pub use brush_path::FittedBrushPath;
+pub use path_id::{IDS_PER_TRACK, ShortId};
 pub use patterned_path::{PatternedPath, StoredPattern};
 pub use rate::PatternRate;
 pub use samples::PatternSample;

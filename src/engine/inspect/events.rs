@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::Inspection;
 use crate::engine::coherence::CoherenceState;
+use crate::engine::coherence::ShortId;
 use crate::engine::coherence::report::CoherenceReport;
 
 /// Something that happened to a brush path. Each id is that of the other brush path involved.
@@ -24,9 +25,9 @@ impl fmt::Display for BrushPathEvent {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Began => write!(out, "began, with no votes"),
-            Self::SplitFrom(id) => write!(out, "split off from path {id}"),
-            Self::Shed(id) => write!(out, "path {id} split off"),
-            Self::Absorbed(id) => write!(out, "healed with path {id}"),
+            Self::SplitFrom(id) => write!(out, "split off from path {}", ShortId(*id)),
+            Self::Shed(id) => write!(out, "path {} split off", ShortId(*id)),
+            Self::Absorbed(id) => write!(out, "healed with path {}", ShortId(*id)),
         }
     }
 }

@@ -1,8 +1,11 @@
 //! The names of feeds: the values from sound, MIDI and OSC that signals can read.
 //!
-//! A feed's name is the text of the call that reads it, such as `bass` or `cc(7)`.
+//! A feed's name is the text of the call that reads it, such as `bass` or `cc(7)`. Every feed is a
+//! number, so a string is kept in the name of a [`text`] feed.
 
-use crate::engine::look::Name;
+use std::ops::Bound;
+
+use crate::engine::look::{Feeds, Name};
 
 /// The number of frequency bands of a sound.
 pub const BANDS: u8 = 16;
@@ -37,7 +40,7 @@ impl FeedSource {
         match word {
             "cc" | "note" | "wheel" => Some(Self::Midi),
             "mouse" => Some(Self::Mouse),
-            "osc" => Some(Self::Osc),
+            "osc" | "tidal" => Some(Self::Osc),
             "level" | "bass" | "mid" | "treble" | "onset" | "band" => Some(Self::Sound),
             _ => None,
         }
@@ -96,4 +99,38 @@ pub fn osc(address: &str, argument: u8) -> Name {
         format!("osc({address:?}, {argument})")
     }
     .into()
+}
+
+/// The name of the feed for the value that follows `name` in the OSC messages to `address`.
+pub fn osc_named(address: &str, name: &str) -> Name {
+    format!("osc({address:?}, {name:?})").into()
+}
+
+/// The feed that is 1 while the latest value of `feed` is this string, and otherwise 0.
+pub fn text(feed: &str, text: &str) -> Name {
+    format!("{feed}={text}").into()
+}
+
+/// The latest value of `feed`, if that is a string.
+pub fn current_text<'a>(feeds: &'a Feeds, feed: &str) -> Option<&'a str> {
+    let prefix = text(feed, "");
+    let from_prefix = feeds.range::<str, _>((Bound::Included(&*prefix), Bound::Unbounded));
+    let mut texts =
+        from_prefix.map_while(|(name, &value)| Some((name.strip_prefix(&*prefix)?, value)));
+    texts.find(|&(_, value)| value != 0.0).map(|(text, _)| text)
+}
+
+/// The feed that is 1 in the frame of each of Tidal's events, with this sound and orbit if they are given.
+pub fn tidal(sound: Option<&str>, orbit: Option<i64>) -> Name {
+    let sound = sound.map(|sound| format!("{sound:?}"));
+    let arguments: Vec<String> = sound
+        .into_iter()
+        .chain(orbit.map(|it| it.to_string()))
+        .collect();
+    format!("tidal({})", arguments.join(", ")).into()
+}
+
+/// Whether `feed` is 1 for a single frame at a time.
+pub fn is_trigger(feed: &str) -> bool {
+    feed.starts_with("tidal(")
 }

@@ -274,6 +274,19 @@ impl Look {
         nodes.flat_map(|node| node.settings())
     }
 
+    /// The setting `param` of every node of `group`, parts of models too.
+    pub fn settings_of_all(
+        &self,
+        group: Group,
+        param: &str,
+    ) -> impl Iterator<Item = &Setting> + use<'_> {
+        let index = LookNode::defaults(group).key(param).index;
+        self.group(group)
+            .nodes
+            .iter()
+            .map(move |node| &node.settings()[index])
+    }
+
     /// The nodes that the layers define. Parts of models, patterns and lists are not among them.
     pub fn defined(&self) -> impl Iterator<Item = &LookNode> {
         Group::ALL

@@ -228,6 +228,11 @@ impl<'a> Moment<'a> {
         context.feeds.get(name).copied().unwrap_or(0.0)
     }
 
+    /// The latest value of the feed `name`, if that is a string.
+    pub fn feed_text(self, name: &Name) -> Option<String> {
+        feeds::current_text(&self.context?.feeds, name).map(String::from)
+    }
+
     /// How many messages the feed `name` has had since this term was first read, if they are
     /// counted.
     pub fn messages(self, name: &Name) -> Option<f64> {

@@ -181,7 +181,7 @@ pub static OPERATORS: &[Operator] = &[
     stateful(
         "count",
         &["x"],
-        "Counts how often `x` has jumped up, for example `count(onset)`. If `x` is a plain `osc` or `note`, it counts every message that is not 0.",
+        "Counts how often `x` has jumped up, for example `count(onset)`. If `x` is a plain `osc`, `tidal` or `note`, it counts every message that is not 0.",
         count_rises,
     ),
     math("+", &["a", "b"], "", |[a, b, ..]| a + b),

@@ -8,6 +8,7 @@ use super::state::MarksKey;
 use super::{EyeView, FrameOutput, FrameState, Request, Show, Timings};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::timing::StageTimer;
+use crate::engine::drawing::media::FrameTiming;
 use crate::engine::look::{Moment, SignalContext};
 use crate::engine::marks::{LodFades, Pace};
 
@@ -37,6 +38,14 @@ impl<'a> FrameMode<'a> {
         match self {
             Self::Live => Pace::Gradual,
             _ => Pace::AtOnce,
+        }
+    }
+
+    /// How the frames of films are chosen, if any are needed.
+    pub(super) fn frame_timing(self) -> Option<FrameTiming> {
+        match self {
+            Self::Live => Some(FrameTiming::Prompt),
+            _ => self.builds_strokes().then_some(FrameTiming::Exact),
         }
     }
 

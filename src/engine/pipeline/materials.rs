@@ -13,7 +13,8 @@ use foldhash::HashMap;
 use super::Show;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::drawing::media::{
-    Coat, MAX_STOCKS, Paper, PaperPin, PaperStock, PatchPaint, PictureUse, swatches,
+    Coat, FrameTiming, MAX_STOCKS, Paper, PaperPin, PaperStock, PatchPaint, PictureSource,
+    PictureUse, swatches,
 };
 use crate::engine::drawing::{Background, Medium};
 use crate::engine::look::{
@@ -75,6 +76,8 @@ impl PenSettings {
 pub struct MaterialBuilder<'a> {
     show: &'a Show,
     moment: Moment<'a>,
+    /// How frames of films are chosen. `None` if nothing is drawn, so that none is needed.
+    frame_timing: Option<FrameTiming>,
     page: Page,
     /// The name of each stock's sheet.
     sheet_names: Vec<Option<Name>>,
@@ -94,11 +97,13 @@ impl<'a> MaterialBuilder<'a> {
     pub fn new(
         show: &'a Show,
         moment: Moment<'a>,
+        frame_timing: Option<FrameTiming>,
         cached_markov_models: &'a [Arc<MarkovModel>],
     ) -> Self {
         let mut builder = Self {
             show,
             moment,
+            frame_timing,
             page: show.look.read(None, moment),
             sheet_names: Vec::new(),
             stocks: Vec::new(),
@@ -112,8 +117,26 @@ impl<'a> MaterialBuilder<'a> {
         builder
     }
 
-    fn picture(&self, path: Option<&PathBuf>, purpose: PictureUse) -> Option<PatchTexture> {
-        self.show.pictures.get(&(path?.clone(), purpose)).cloned()
+    /// The texture of a picture that a setting names, in this frame.
+    pub fn picture(&self, path: Option<&PathBuf>, purpose: PictureUse) -> Option<PatchTexture> {
+        let video = match self.show.pictures.get(&(path?.clone(), purpose))? {
+            PictureSource::Still(texture) => return Some(texture.clone()),
+            PictureSource::Moving(video) => video,
+        };
+        let timing = self.frame_timing?;
+        let frame = video.frame(self.moment.clock.time, timing);
+        match frame.problem {
+            // A film must not be rendered with a wrong picture, but a show must go on.
+            Some(error) if timing == FrameTiming::Exact && !error.is_warning() => {
+                let mut errors = self.moment.errors.borrow_mut();
+                if !errors.contains(&error) {
+                    errors.push(error);
+                }
+            }
+            Some(problem) => self.moment.warn(problem.into_warning()),
+            None => {}
+        }
+        frame.texture
     }
 
     fn add_stock(&mut self, name: Option<Name>) -> usize {
@@ -165,6 +188,15 @@ impl<'a> MaterialBuilder<'a> {
 
     /// The basecoats that `style` asks for.
     pub fn paint(&mut self, style: &look::Object, object: ObjectContext) -> Arc<PatchPaint> {
+        let picture = self.picture(style.picture.as_ref(), PictureUse::Surface);
+        let mut tinted = None;
+        let style = match picture {
+            Some(_) => tinted.insert(look::Object {
+                tint: 1.0,
+                ..style.clone()
+            }),
+            None => style,
+        };
         let mut coats = Vec::with_capacity(style.basecoat.len());
         for name in style.basecoat.iter() {
             let settings: Basecoat = self.show.look.read(Some(name), object.moment);
@@ -181,6 +213,7 @@ impl<'a> MaterialBuilder<'a> {
         Arc::new(PatchPaint {
             color: style.color,
             tint: style.tint,
+            picture,
             coats,
         })
     }

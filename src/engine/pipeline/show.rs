@@ -11,7 +11,7 @@ use crate::engine::audio;
 use crate::engine::display::{
     DisplaySetup, EyeArrangement, InvalidSetting, ProjectionAssets, ScreenShape,
 };
-use crate::engine::drawing::media::Pictures;
+use crate::engine::drawing::media::{PictureSource, Pictures};
 use crate::engine::look::{
     Clock, Group, Inspect, LONGEST_TRAIL, Look, LookNode, Moment, Screen, Stereo, Value,
 };
@@ -45,6 +45,11 @@ impl Show {
     /// The settings of the inspection overlays at `time`.
     pub fn overlays(&self, time: f64) -> Inspect {
         self.look.read(None, Moment::new(time, &RefCell::default()))
+    }
+
+    pub fn has_open_camera(&self) -> bool {
+        let is_open = |source: &PictureSource| matches!(source, PictureSource::Moving(it) if it.is_open_camera());
+        self.pictures.values().any(is_open)
     }
 
     /// For how many seconds a frame can linger in later ones, through the trail effect.

@@ -12,12 +12,14 @@ use crate::engine::camera::Eye;
 use crate::engine::coherence::{self, PatternRate};
 use crate::engine::drawing::Surface;
 use crate::engine::drawing::media::PaperPin;
+use crate::engine::drawing::media::PictureUse;
 use crate::engine::lighting::UnlitPatches;
 use crate::engine::look::{
     self, ArcLength, Hatching, LineKind, Look, Moment, Name, SketchStyle, Transparency,
 };
 use crate::engine::marks::{PlacedSketch, SpreadHatching};
 use crate::engine::scene::asset::Patch;
+use crate::engine::scene::asset::PatchTexture;
 use crate::engine::scene::sketches::SketchKind;
 use crate::engine::scene::{PosedMesh, SceneObject, max_scale_factor};
 use crate::engine::stroke::{Pen, StrokeLayer};
@@ -63,6 +65,8 @@ pub struct HatchStyle {
     pub hatching: Hatching,
     /// The spacing at time 0, in points.
     pub initial_spacing: f32,
+    /// The picture that gives the tone.
+    pub picture: Option<PatchTexture>,
     pub patches: PatchMask,
     pub pens: Vec<Pen>,
 }
@@ -342,6 +346,10 @@ impl<'a> ObjectStyle<'a> {
                 // Each streamline depends on all those before it, so any change would move them all.
                 hatching.lay = look::Lay::Rows;
             }
+            let picture = materials.picture(hatching.picture.as_ref(), PictureUse::Tone);
+            if picture.is_some() {
+                hatching.tone = None;
+            }
             let at_time_zero = Moment {
                 instance: moment.instance,
                 ..Moment::new(0.0, moment.errors)
@@ -351,6 +359,7 @@ impl<'a> ObjectStyle<'a> {
             pens.sort_by_key(|pen| pen.layer);
             styles.push(HatchStyle {
                 name: name.clone(),
+                picture,
                 hatching,
                 initial_spacing: initial.spacing,
                 patches,

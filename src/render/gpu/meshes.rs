@@ -12,6 +12,7 @@ use glam::{Mat4, Vec2, Vec3};
 
 use super::decimate;
 use super::packed_buffers::{BufferPacker, BufferPart};
+use super::planar_uvs::PlanarUvs;
 use crate::base::platform;
 use crate::engine::mesh::{FacePaint, FrontSide, Mesh};
 use crate::engine::scene::PosedMesh;
@@ -196,11 +197,14 @@ impl GpuMesh {
                 )
             }
         };
-        let blank = PaintAttributes {
-            uv: Vec2::ZERO,
+        let projection = PlanarUvs::new(mesh);
+        let paint_of = |vertex: usize| PaintAttributes {
+            uv: projection.at(decimated
+                .as_ref()
+                .map_or(vertex as u32, |it| it.wedges[vertex])),
             color: FacePaint::NO_COLOR,
         };
-        let paint = vec![blank; vertex_count];
+        let paint: Vec<PaintAttributes> = (0..vertex_count).map(paint_of).collect();
         Self {
             paint: packer.add(&paint),
             indices: packer.add(indices),
@@ -219,6 +223,9 @@ impl GpuMesh {
     fn painted(packer: &mut BufferPacker, mesh: &Mesh, keeps_cpu_copy: bool) -> Self {
         let (faces, patches) = sort_into_ranges(mesh);
 
+        let has_uvs = mesh.paint.iter().any(|face| face.uvs != [Vec2::ZERO; 3]);
+        let projection = (!has_uvs).then(|| PlanarUvs::new(mesh));
+
         let mut wedge_of_vertex = Vec::new();
         let mut paint = Vec::new();
         let mut indices = Vec::new();
@@ -230,7 +237,9 @@ impl GpuMesh {
             let wedges = &mesh.wedges.of_corner[3 * index..][..3];
             for (corner, &wedge) in wedges.iter().enumerate() {
                 let corner_paint = PaintAttributes {
-                    uv: face.uvs[corner],
+                    uv: projection
+                        .as_ref()
+                        .map_or(face.uvs[corner], |it| it.at(wedge)),
                     color: face.colors[corner],
                 };
                 let key = (wedge, bytemuck::cast(corner_paint));

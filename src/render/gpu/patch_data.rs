@@ -78,7 +78,7 @@ impl SurfacePacker {
     pub fn add_patch<'a>(
         &mut self,
         posed: &PosedMesh,
-        paint: &PatchPaint,
+        paint: &'a PatchPaint,
         patch: Option<&'a Patch>,
         material: Material,
         shows_inside: bool,
@@ -89,11 +89,12 @@ impl SurfacePacker {
         } else {
             0.0
         };
+        let patch = if paint.picture.is_some() { None } else { patch };
         // A model's texture only shows through a tint, or by its alpha.
         let is_tinted = paint.coats.iter().any(|coat| coat.tint + paint.tint > 0.0);
         let texture = match patch {
             Some(patch) if is_tinted || material.opacity.by_alpha > 0.0 => patch.texture.as_ref(),
-            _ => None,
+            _ => paint.picture.as_ref(),
         };
         let model_color = match patch.and_then(|patch| patch.color) {
             Some(Color([red, green, blue, _])) => [red, green, blue, 1.0],

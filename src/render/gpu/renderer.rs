@@ -283,21 +283,33 @@ impl GpuRenderer {
     ) {
         let area_halvings = drawing.post_process.coarseness;
         let darkness = drawing.post_process.darkness;
+        let mut caption = drawing.post_process.caption.as_deref();
         if area_halvings == 0 && darkness == 0.0 {
-            self.draw_warped(drawing, pane, uses_vertex_method, target);
+            self.draw_warped(drawing, caption, pane, uses_vertex_method, target);
             return;
         }
         let scale = (-0.5 * f32::from(area_halvings)).exp2();
         let size = (targets::extent(target) * scale).ceil().as_uvec2();
         let reduced = self.context.target(size.into(), TargetRole::UpscaleInput);
-        self.draw_warped(drawing, pane, uses_vertex_method, &reduced);
+        // The caption stays sharp if it is drawn last. Under a warp it must be bent with the picture.
+        let is_unwarped = drawing
+            .eye_setup
+            .warp_plan(size.into(), uses_vertex_method)
+            .passes
+            .is_empty();
+        let sharp_caption = caption.take_if(|_| is_unwarped && darkness == 0.0);
+        self.draw_warped(drawing, caption, pane, uses_vertex_method, &reduced);
         post_process::blend(&self.context, [&reduced; 2], 0.0, darkness, target);
+        if let Some(caption) = sharp_caption {
+            self.draw_overlay(caption, target);
+        }
     }
 
     /// Draws one eye's look and caption, and takes the result through each warp on its route.
     fn draw_warped(
         &mut self,
         drawing: &Drawing,
+        caption: Option<&Drawing>,
         pane: usize,
         uses_vertex_method: bool,
         target: &wgpu::TextureView,
@@ -323,7 +335,7 @@ impl GpuRenderer {
             dissolve_depth: 0,
         };
         self.draw_dissolve(drawing, &route, look, &pictures[0]);
-        if let Some(caption) = &drawing.post_process.caption {
+        if let Some(caption) = caption {
             self.draw_overlay(caption, &pictures[0]);
         }
         for (step, [input, output]) in route.passes.iter().zip(pictures.array_windows()) {

@@ -275,13 +275,14 @@ impl Shaders {
         let Err(error) = validator.validate(&module) else {
             return Ok(());
         };
-        let mut root_cause: &dyn std::error::Error = error.as_inner();
+        let mut root_cause: &(dyn std::error::Error + 'static) = error.as_inner();
         while let Some(cause) = root_cause.source() {
             root_cause = cause;
         }
         // naga lists spans from the function down to the expression, and the narrowest is best.
         let spans: Vec<_> = error.spans().map(|(span, _)| *span).collect();
-        Err(self.locate_error(kind, &root_cause.to_string(), spans.into_iter().rev()))
+        let message = super::shader_errors::describe(root_cause, &module);
+        Err(self.locate_error(kind, &message, spans.into_iter().rev()))
     }
 
     /// Makes a diagnostic at the first of `spans` that lies in one of the user's files.
@@ -399,6 +400,18 @@ mod tests {
                 "must define `fn post(in: PostInput) -> vec4f`",
             ),
             ("", "post.wgsl:1:1: error"),
+            (
+                "fn post(in: PostInput) -> vec4f { return in.color + in.uv; }",
+                "`+` cannot combine `vec4<f32>` and `vec2<f32>`",
+            ),
+            (
+                "fn post(in: PostInput) -> vec4f { let a = 1; }",
+                "must end by returning a `vec4<f32>`",
+            ),
+            (
+                "fn post(in: PostInput) -> vec4f { if in.uv.x {} return in.color; }",
+                "condition here is not",
+            ),
         ] {
             let message = load("post.wgsl", text).err().unwrap().to_string();
             assert!(message.contains(expected), "{message}");

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use image::{RgbaImage, imageops};
+use image::{ImageBuffer, Rgba, RgbaImage, imageops};
 use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
@@ -106,15 +106,42 @@ impl GpuTexture {
 
 /// The bytes of each mipmap level, from the picture itself down to one texel.
 fn mipmap_chain(picture: &RgbaImage) -> Vec<Vec<u8>> {
-    let mut levels = Vec::new();
-    let mut level = picture.clone();
-    while level.width().max(level.height()) > 1 {
-        let width = (level.width() / 2).max(1);
-        let height = (level.height() / 2).max(1);
-        let smaller = imageops::thumbnail(&level, width, height);
-        levels.push(level.into_raw());
-        level = smaller;
+    let mut levels = vec![picture.as_raw().clone()];
+    let [mut width, mut height] = [picture.width(), picture.height()];
+    while width.max(height) > 1 {
+        let level = &levels[levels.len() - 1];
+        let smaller = halved(level, width, height);
+        levels.push(smaller);
+        width = (width / 2).max(1);
+        height = (height / 2).max(1);
     }
-    levels.push(level.into_raw());
     levels
+}
+
+/// The next smaller level. A film has a new picture in every frame, so the usual case of even sides is done
+/// directly, which is many times as quick.
+fn halved(level: &[u8], width: u32, height: u32) -> Vec<u8> {
+    if !width.is_multiple_of(2) || !height.is_multiple_of(2) {
+        let picture = ImageBuffer::<Rgba<u8>, _>::from_raw(width, height, level)
+            .expect("a level has four bytes for each texel");
+        return imageops::thumbnail(&picture, (width / 2).max(1), (height / 2).max(1)).into_raw();
+    }
+    let row_bytes = 4 * width as usize;
+    let mut smaller = Vec::with_capacity(level.len() / 4);
+    for two_rows in level.chunks_exact(2 * row_bytes) {
+        let (upper, lower) = two_rows.split_at(row_bytes);
+        for (upper, lower) in upper
+            .as_chunks::<8>()
+            .0
+            .iter()
+            .zip(lower.as_chunks::<8>().0)
+        {
+            let sum = |row: &[u8; 8], channel: usize| {
+                u16::from(row[channel]) + u16::from(row[channel + 4])
+            };
+            let mean = |channel: usize| ((sum(upper, channel) + sum(lower, channel) + 2) / 4) as u8;
+            smaller.extend(std::array::from_fn::<u8, 4, _>(mean));
+        }
+    }
+    smaller
 }

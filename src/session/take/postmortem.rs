@@ -180,7 +180,7 @@ impl Culprit {
 
     fn message(&self) -> String {
         let what = match &self.command {
-            SessionCommand::Input(code) => {
+            SessionCommand::Input(code) | SessionCommand::Block { code, .. } => {
                 return format!(
                     "The program crashed while drawing this input, so it is left out:\n{code}"
                 );

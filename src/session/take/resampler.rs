@@ -1,9 +1,12 @@
 //! Plays a take at an even frame rate and in full quality, however it was performed.
 
+use std::sync::Arc;
+
 use glam::FloatExt;
 
 use super::{Playback, PlayedFrame};
 use crate::base::diagnostic::Result;
+use crate::engine::look::{Name, feeds};
 use crate::engine::pipeline::Request;
 use crate::engine::scene::CameraOffset;
 
@@ -33,12 +36,22 @@ impl Resampler {
         // Frames that are skipped hand on what only they carry.
         let mut memory = None;
         let mut shaders = None;
+        let mut fired = Vec::new();
         while let Some(mut due) = self
             .after
             .take_if(|after| after.wall <= wall || self.before.is_none())
         {
             memory = due.memory.take().or(memory);
             shaders = due.shaders.take().or(shaders);
+            let is_firing =
+                |(name, value): &(&Name, &f64)| **value != 0.0 && feeds::is_trigger(name);
+            fired.extend(
+                due.request
+                    .feeds
+                    .iter()
+                    .filter(is_firing)
+                    .map(|(name, _)| (name.clone(), 1.0)),
+            );
             self.after = self.playback.next()?;
             self.before = Some(due);
         }
@@ -51,6 +64,9 @@ impl Resampler {
             step,
             ..before.request.clone()
         };
+        if !fired.is_empty() {
+            Arc::make_mut(&mut request.feeds).extend(fired);
+        }
         if let Some(after) = &self.after
             && is_continuous(&before.request, &after.request)
         {

@@ -1,5 +1,6 @@
 //! A session on files of its own, for the tests to drive.
 
+mod blocks;
 mod language;
 mod maths;
 mod reading;

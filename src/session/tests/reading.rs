@@ -1,6 +1,7 @@
 //! Scenes, imports and pictures, as they are read and reloaded.
 
 use super::*;
+use crate::engine::drawing::media::PictureSource;
 
 #[test]
 fn imports_are_watched_reloaded_and_blamed() {
@@ -144,18 +145,11 @@ fn a_picture_is_watched_and_a_broken_one_leaves_the_last_in_place() {
     let mut width_after_reload = || {
         let errors = project.session.document.refresh_assets().len();
         project.session.reload(0.0).map_err(drop).unwrap();
-        (
-            project
-                .session
-                .show()
-                .pictures
-                .values()
-                .next()
-                .unwrap()
-                .picture
-                .width(),
-            errors,
-        )
+        let show = project.session.show();
+        let Some(PictureSource::Still(texture)) = show.pictures.values().next() else {
+            panic!("the texture is missing");
+        };
+        (texture.picture.width(), errors)
     };
     paint(3);
     assert_eq!(width_after_reload(), (3, 0));

@@ -5,8 +5,15 @@ use super::{Block, Page, assert_none, blocks_in, pages};
 
 const TESTED: [&str; 5] = ["rhai", "ron", "wgsl", "json", "sh"];
 /// A language, the pages on which it may go untested here, and why.
-const UNTESTED: [(&str, &str, &str); 4] = [
+const UNTESTED: [(&str, &str, &str); 7] = [
     ("text", "", "it is a diagram, or what the program prints"),
+    ("haskell", "docs/tidal.md", "it needs TidalCycles"),
+    (
+        "lua",
+        "docs/editors.md",
+        "it belongs in the reader's configuration",
+    ),
+    ("toml", "docs/editors.md", "it needs Helix"),
     ("elisp", "docs/editors.md", "it needs Emacs"),
     (
         "rust",
@@ -55,7 +62,7 @@ fn every_script_draws_a_frame() {
     let (studio, mut blocks) = (Studio::new(), blocks_in("rhai"));
     blocks.retain(|block| !block.place.starts_with(TUTORIAL));
     assert_each(&blocks, |code| {
-        for call in ["load(\"", "sound(\""] {
+        for call in ["load(\"", "sound(\"", "backdrop(\"", "picture(\""] {
             for argument in code.split(call).skip(1) {
                 studio.stand_in(argument.split('"').next().unwrap_or_default());
             }

@@ -50,9 +50,16 @@ impl Studio {
             "obj" => self.write(name, TETRAHEDRON),
             "gltf" | "glb" | "vrm" => self.write_figure(name),
             "wav" => self.write_silence(name),
+            "mp4" | "gif" => self.write_film(name),
             _ => return false,
         }
         true
+    }
+
+    fn write_film(&self, name: &str) {
+        let mut ffmpeg = std::process::Command::new("ffmpeg");
+        ffmpeg.args(["-f", "lavfi", "-i", "color=size=16x16:duration=0.1"]);
+        crate::run(ffmpeg.arg(self.0.path().join(name))).ok();
     }
 
     /// A second of silence.

@@ -16,13 +16,15 @@ const CONTINUE: u8 = 0xfb;
 const STOP: u8 = 0xfc;
 const SONG_POSITION: u8 = 0xf2;
 
-/// The tempo and position of a MIDI clock at an instant.
+/// The tempo and position of an outside clock at an instant.
 pub struct ClockReading {
     pub tempo: f64,
     /// `None` while it is silent.
     pub beat: Option<f64>,
     /// Whether it has said where its bars begin.
     pub knows_bars: bool,
+    /// Whether `beat` comes from time tags, and so has no jitter to smooth.
+    pub is_exact: bool,
 }
 
 /// The clocks of all ports, of which one is followed. Many devices send a clock whether or not
@@ -82,6 +84,7 @@ impl MidiClocks {
         Some(ClockReading {
             beat: (!clock.is_stopped && since < SILENCE_TIMEOUT).then_some(beat),
             knows_bars: clock.knows_bars,
+            is_exact: false,
             tempo,
         })
     }

@@ -1,19 +1,22 @@
-//! What comes in from outside: sound, MIDI, OSC and head tracking. Each device or port is only
+//! What comes in from outside: sound, MIDI, OSC, Link and head tracking. Each device or port is only
 //! opened once something asks for it.
 
 pub mod audio_devices;
 pub mod head_tracker;
+mod link;
 mod midi;
 pub mod midi_clock;
 pub mod midi_learn;
 pub mod network_consent;
 mod osc;
+mod osc_values;
 mod sound_input;
+mod tidal;
 mod udp;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use glam::Vec2;
 
@@ -25,10 +28,11 @@ use crate::engine::look::{
 };
 use crate::engine::pipeline::Show;
 use crate::script::lexer;
-use crate::session::listening::has_cue_with;
+use crate::session::listening::{asks_for_osc, has_cue_with};
+use link::{CARABINER_PORT, LinkClock};
 use midi::{MidiDecoder, MidiPorts};
 use midi_clock::ClockReading;
-use midi_learn::MidiLearn;
+use midi_learn::{MidiLearn, NudgingKnob};
 use osc::OscInput;
 use sound_input::SoundInput;
 
@@ -95,10 +99,15 @@ pub struct ControlInputs {
     /// The feeds that the current show has read. They decide which devices are open.
     pub feeds_read: BTreeSet<Name>,
     pub midi_learn: Option<MidiLearn>,
+    pub nudging_knob: NudgingKnob,
     pub sound: SoundInput,
     /// Where the pointer last was in the window. See [`feeds::MOUSE`].
     pub mouse: Vec2,
+    /// The usual time from reading the inputs to showing their frame. What has a time of its own is read this
+    /// far ahead, so that it is seen at that time.
+    drawing_time: Duration,
     osc: OscInput,
+    link: Option<LinkClock>,
     midi_ports: Option<MidiPorts>,
     midi: MidiDecoder,
 }
@@ -110,8 +119,26 @@ impl ControlInputs {
             .any(|feed| FeedSource::of(feed) == source)
     }
 
-    pub fn midi_clock(&self, now: Instant) -> Option<ClockReading> {
-        self.midi.clocks.reading(now)
+    /// Notes how long a frame has taken to reach the screen.
+    pub fn note_drawing_time(&mut self, time: Duration) {
+        /// Events come only about twice as far ahead as this.
+        const MAX_DRAWING_TIME: Duration = Duration::from_millis(100);
+        /// The mean is over about this many frames, so that one slow frame does not shake the beat.
+        const FRAMES: u32 = 20;
+        self.drawing_time =
+            (self.drawing_time * (FRAMES - 1) + time.min(MAX_DRAWING_TIME)) / FRAMES;
+    }
+
+    /// The outside clock that `stage` follows, if there is one and it is running.
+    pub fn outside_clock(&mut self, stage: &Stage, now: Instant) -> Option<ClockReading> {
+        let meter = stage.meter.round();
+        let shown_at = now + self.drawing_time;
+        match stage.clock {
+            Pacemaker::Own => None,
+            Pacemaker::Midi => self.midi.clocks.reading(now),
+            Pacemaker::Tidal => self.osc.schedule.tidal.reading(shown_at, meter),
+            Pacemaker::Link => self.link.as_ref()?.reading(shown_at, stage.latency, meter),
+        }
     }
 
     /// The microphone and the OSC port, if they are open, for the status line.
@@ -121,6 +148,7 @@ impl ControlInputs {
             indicators.push("● microphone".into());
         }
         indicators.extend(self.osc.indicator());
+        indicators.extend(self.link.as_ref().and_then(LinkClock::indicator));
         indicators
     }
 
@@ -134,7 +162,8 @@ impl ControlInputs {
         seconds: f64,
     ) {
         let mut batch = InputBatch::default();
-        self.poll_osc(channels, &show.look, stage, &mut batch);
+        self.poll_osc(channels, &show.look, stage, seconds, &mut batch);
+        self.poll_link(channels, stage);
         self.poll_midi(channels, &show.look, stage, &mut batch);
 
         let mut changes = batch.values;
@@ -171,18 +200,34 @@ impl ControlInputs {
         }
     }
 
+    fn poll_link(&mut self, channels: &Channels, stage: &Stage) {
+        if stage.clock != Pacemaker::Link {
+            self.link = None;
+            return;
+        }
+        let link = self
+            .link
+            .get_or_insert_with(|| LinkClock::connect(CARABINER_PORT));
+        if let Some(warning) = link.take_warning() {
+            channels.warn(&warning);
+        }
+    }
+
     fn poll_osc(
         &mut self,
         channels: &Channels,
         look: &Look,
         stage: &Stage,
+        seconds: f64,
         batch: &mut InputBatch,
     ) {
-        let is_wanted =
-            stage.port.is_some() || self.is_read(FeedSource::Osc) || has_cue_with(look, "address");
-        if !is_wanted {
-            self.osc.close();
-        } else if let Some(warning) = self.osc.poll(stage, &self.feeds_read, batch) {
+        /// One slow frame says little about the next.
+        const MAX_FRAME_SECONDS: f64 = 0.07;
+        // Each message goes to the frame that is shown nearest to its time.
+        let lookahead = self.drawing_time.as_secs_f64() + seconds.min(MAX_FRAME_SECONDS) / 2.0;
+        if !self.is_read(FeedSource::Osc) && !asks_for_osc(stage, look) {
+            self.osc.close(batch);
+        } else if let Some(warning) = self.osc.poll(stage, lookahead, &self.feeds_read, batch) {
             channels.warn(&warning);
         }
     }
@@ -197,7 +242,8 @@ impl ControlInputs {
         let is_wanted = stage.clock == Pacemaker::Midi
             || self.is_read(FeedSource::Midi)
             || has_cue_with(look, "note")
-            || self.midi_learn.is_some();
+            || self.midi_learn.is_some()
+            || self.nudging_knob.is_learnt();
         if is_wanted && self.midi_ports.is_none() {
             self.midi_ports = Some(MidiPorts::open(channels.clone()));
         }
@@ -207,13 +253,17 @@ impl ControlInputs {
         if let Some(learn) = &mut self.midi_learn
             && let Some(feed) = learn.feed(&moved, Instant::now())
         {
-            if learn.code.is_empty() {
+            if learn.is_for_nudging {
+                channels.inform(format!("{feed} now nudges the number under the cursor"));
+                self.nudging_knob.learn(feed);
+            } else if learn.code.is_empty() {
                 channels.inform(format!("that is {feed}"));
             } else {
                 channels.send_to_worker(WorkerMessage::EchoedInput(learn.code_with(&feed)));
             }
             self.midi_learn = None;
         }
+        self.nudging_knob.read(&batch.values);
     }
 }
 

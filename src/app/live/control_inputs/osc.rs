@@ -1,60 +1,99 @@
-//! Open Sound Control over UDP. Messages set feeds (numbers that signals read) and trigger cues.
-//! Nothing in a message is evaluated as script.
+//! Open Sound Control over UDP: reads the packets, and holds each message until the time in its bundle's tag.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant, SystemTime};
 
-use rosc::{OscMessage, OscPacket, OscType};
+use rosc::{OscMessage, OscPacket, OscTime};
 
 use super::InputBatch;
+use super::osc_values::OscValues;
+use super::tidal::{TidalClock, TidalEvent};
 use super::udp::UdpPort;
-use crate::app::live::Trigger;
-use crate::base::diagnostic::Diagnostic;
-use crate::engine::look::feeds::{DEFAULT_OSC_PORT, OSC_ARGUMENTS};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::look::feeds::DEFAULT_OSC_PORT;
 use crate::engine::look::{Name, Stage, feeds};
 
-/// Once this many feeds are known, a new one is accepted only if a script reads it.
-const MAX_FEEDS: usize = 256;
-/// Messages add no cue triggers to a batch that already has this many.
-const MAX_TRIGGERS: usize = 64;
+/// The most messages that wait for their time, and the most bytes of their packets.
+const MAX_WAITING: usize = 4096;
+const MAX_WAITING_BYTES: usize = 4 << 20;
+/// A tag that is more seconds than this from now comes from a clock that is set wrongly.
+const MAX_LEAD_SECONDS: f64 = 60.0;
+/// OSC counts seconds from 1900, as NTP does, and starts again after 2³² of them.
+const SECONDS_BEFORE_1970: f64 = 2_208_988_800.0;
+const SECONDS_PER_ERA: f64 = 4_294_967_296.0;
 
 /// The OSC port.
 #[derive(Default)]
 pub struct OscInput {
     port: UdpPort,
-    /// The feeds that messages have set so far.
-    feeds: BTreeSet<Name>,
+    pub schedule: OscSchedule,
+    values: OscValues,
     /// Why the port could not be opened, when it was last polled.
     error: Option<String>,
 }
 
-/// An argument as a finite number, if it is one.
-fn number(argument: &OscType) -> Option<f64> {
-    let number = match *argument {
-        OscType::Int(number) => number.into(),
-        OscType::Long(number) => number as f64,
-        OscType::Float(number) => number.into(),
-        OscType::Double(number) => number,
-        OscType::Bool(flag) => flag.into(),
-        _ => return None,
-    };
-    number.is_finite().then_some(number)
+/// The messages that have come, in the order in which they apply.
+#[derive(Default)]
+pub struct OscSchedule {
+    /// By their time, and then by their arrival. Each has its share of its packet's bytes.
+    waiting: BTreeMap<(Instant, u64), (OscMessage, usize)>,
+    waiting_bytes: usize,
+    arrivals: u64,
+    pub tidal: TidalClock,
 }
 
-/// Calls `take` with each message of a packet. A bundle's time tag is ignored: its messages apply
-/// immediately.
-fn each_message(packet: OscPacket, take: &mut impl FnMut(OscMessage)) {
+/// One instant on both of the system's clocks. Tags are in the time of day, which can be set.
+#[derive(Clone, Copy)]
+pub struct ClockPair {
+    pub steady: Instant,
+    pub of_day: SystemTime,
+}
+
+impl ClockPair {
+    fn now() -> Self {
+        Self {
+            steady: Instant::now(),
+            of_day: SystemTime::now(),
+        }
+    }
+
+    /// The seconds from now to a tag. `None` for the tag that means "at once".
+    fn seconds_until(self, tag: OscTime) -> Option<f64> {
+        let since_1970 = self.of_day.duration_since(SystemTime::UNIX_EPOCH).ok()?;
+        let tagged = f64::from(tag.seconds) + f64::from(tag.fractional) / SECONDS_PER_ERA;
+        let lead = tagged - SECONDS_BEFORE_1970 - since_1970.as_secs_f64();
+        (tag.seconds != 0).then(|| lead - SECONDS_PER_ERA * (lead / SECONDS_PER_ERA).round())
+    }
+}
+
+/// An instant that is so many seconds later, or earlier.
+pub fn shifted(instant: Instant, seconds: f64) -> Instant {
+    let distance = Duration::from_secs_f64(seconds.abs());
+    if seconds < 0.0 {
+        instant.checked_sub(distance).unwrap_or(instant)
+    } else {
+        instant + distance
+    }
+}
+
+/// Calls `take` with each message of a packet, and the tag of the bundle that it is in.
+fn each_message(
+    packet: OscPacket,
+    tag: Option<OscTime>,
+    take: &mut impl FnMut(OscMessage, Option<OscTime>),
+) {
     match packet {
-        OscPacket::Message(message) => take(message),
+        OscPacket::Message(message) => take(message, tag),
         OscPacket::Bundle(bundle) => {
             for inner in bundle.content {
-                each_message(inner, take);
+                each_message(inner, tag.max(Some(bundle.timetag)), take);
             }
         }
     }
 }
 
 /// Decodes a datagram and gives `take` its messages. Returns `None` if it is not OSC.
-fn read(datagram: &[u8], take: &mut impl FnMut(OscMessage)) -> Option<()> {
+fn read(datagram: &[u8], take: &mut impl FnMut(OscMessage, Option<OscTime>)) -> Option<()> {
     /// Old senders leave out the type tags, so a message without arguments may be its address
     /// alone.
     const NO_TAGS: &[u8] = b",\0\0\0";
@@ -68,43 +107,78 @@ fn read(datagram: &[u8], take: &mut impl FnMut(OscMessage)) -> Option<()> {
         }
         Err(_) => return None,
     };
-    each_message(packet, take);
+    each_message(packet, None, take);
     Some(())
 }
 
-/// Adds a message's feed values, presses (which a script's `count` counts) and cue trigger to
-/// `batch`. Feeds that `keeps` rejects are skipped.
-fn apply(message: OscMessage, batch: &mut InputBatch, mut keeps: impl FnMut(&Name) -> bool) {
-    let OscMessage { addr, args } = message;
-    if !feeds::is_address(&addr) {
-        return;
-    }
-    // A button sends 0 as it is let go. A message with no number is a press too.
-    let first = args.first().and_then(number);
-    if first.is_none() && keeps(&feeds::osc(&addr, 0)) {
-        batch.presses.push(feeds::osc(&addr, 0));
-    }
-    for (index, argument) in (0..OSC_ARGUMENTS).zip(&args) {
-        let name = feeds::osc(&addr, index);
-        if let Some(value) = number(argument)
-            && keeps(&name)
-        {
-            if value != 0.0 {
-                batch.presses.push(name.clone());
+impl OscSchedule {
+    /// Takes in a packet that has come `now`. `latency` delays its tagged messages, in seconds.
+    pub fn add_packet(
+        &mut self,
+        datagram: &[u8],
+        sender: &str,
+        now: ClockPair,
+        latency: f64,
+    ) -> Result<()> {
+        let mut messages = Vec::new();
+        read(datagram, &mut |message, tag| messages.push((message, tag))).ok_or_else(|| {
+            Diagnostic::warning(format!(
+                "a packet from {sender} is not OSC, and was ignored"
+            ))
+        })?;
+        messages.retain(|(message, _)| feeds::is_address(&message.addr));
+        let bytes = datagram.len() / messages.len().max(1);
+
+        let mut result = Ok(());
+        for (message, tag) in messages {
+            let delay = match tag.and_then(|tag| now.seconds_until(tag)) {
+                Some(lead) if lead.abs() <= MAX_LEAD_SECONDS => lead + latency,
+                Some(lead) if lead > 0.0 => {
+                    let warning = format!(
+                        "the time tags from {sender} are over a minute ahead, so they are ignored"
+                    );
+                    result =
+                        Err(Diagnostic::warning(warning)
+                            .hint("set the two computers' clocks alike"));
+                    0.0
+                }
+                _ => 0.0,
+            };
+            let is_full =
+                self.waiting.len() >= MAX_WAITING || self.waiting_bytes > MAX_WAITING_BYTES;
+            if is_full {
+                return Err(Diagnostic::warning(
+                    "too many OSC messages are waiting, so some are dropped",
+                ));
             }
-            batch.values.insert(name, value);
+            let at = shifted(now.steady, delay);
+            if let Some(event) = TidalEvent::of(&message) {
+                self.tidal.add(&event, at);
+            }
+            self.arrivals += 1;
+            self.waiting_bytes += bytes;
+            self.waiting.insert((at, self.arrivals), (message, bytes));
         }
+        result
     }
-    let trigger = Trigger::Address(addr);
-    let triggers = &mut batch.triggers;
-    if first != Some(0.0) && triggers.len() < MAX_TRIGGERS && !triggers.contains(&trigger) {
-        triggers.push(trigger);
+
+    /// Removes the next message, if it applies by `deadline`.
+    pub fn take_due(&mut self, deadline: Instant) -> Option<OscMessage> {
+        let next = self
+            .waiting
+            .first_entry()
+            .filter(|next| next.key().0 <= deadline)?;
+        let (message, bytes) = next.remove();
+        self.waiting_bytes -= bytes;
+        Some(message)
     }
 }
 
 impl OscInput {
-    pub fn close(&mut self) {
+    pub fn close(&mut self, batch: &mut InputBatch) {
+        self.values.start_frame(batch);
         self.port = UdpPort::default();
+        self.schedule = OscSchedule::default();
         self.error = None;
     }
 
@@ -113,30 +187,26 @@ impl OscInput {
         self.port.indicator("OSC")
     }
 
-    /// Adds the messages that have come to `batch`. Returns a warning, if one is due.
+    /// Adds the messages that apply within `lookahead` seconds to `batch`. Returns a warning, if one is due.
     pub fn poll(
         &mut self,
         stage: &Stage,
+        lookahead: f64,
         feeds_read: &BTreeSet<Name>,
         batch: &mut InputBatch,
     ) -> Option<Diagnostic> {
-        let mut keeps = |name: &Name| {
-            let is_kept = self.feeds.len() < MAX_FEEDS
-                || self.feeds.contains(name)
-                || feeds_read.contains(name);
-            if is_kept {
-                self.feeds.insert(name.clone());
-            }
-            is_kept
-        };
         let port = stage.port.unwrap_or(DEFAULT_OSC_PORT);
+        let now = ClockPair::now();
         let packet_warning = self.port.poll(stage.listen, port, |datagram, sender| {
-            read(datagram, &mut |message| apply(message, batch, &mut keeps)).ok_or_else(|| {
-                Diagnostic::warning(format!(
-                    "a packet from {sender} is not OSC, and was ignored"
-                ))
-            })
+            self.schedule
+                .add_packet(datagram, &sender.to_string(), now, stage.latency)
         });
+        self.values.start_frame(batch);
+        let deadline = shifted(now.steady, lookahead);
+        while let Some(message) = self.schedule.take_due(deadline) {
+            self.values.apply(message, feeds_read, batch);
+        }
+
         let error_before = std::mem::replace(&mut self.error, self.port.error());
         if self.error != error_before
             && let Some(error) = &self.error
@@ -150,11 +220,12 @@ impl OscInput {
 
 #[cfg(test)]
 mod tests {
+    use super::super::osc_values::number;
     use super::*;
 
     fn messages(packet: &[u8]) -> Option<Vec<(String, Vec<f64>)>> {
         let mut found = Vec::new();
-        read(packet, &mut |it| {
+        read(packet, &mut |it, _| {
             found.push((it.addr, it.args.iter().filter_map(number).collect()))
         })?;
         Some(found)
@@ -169,6 +240,25 @@ mod tests {
             .copied()
             .chain(elements)
             .collect()
+    }
+
+    #[test]
+    fn a_message_waits_for_its_tag_and_the_latency_and_a_flood_is_bounded() {
+        let now = ClockPair {
+            steady: Instant::now(),
+            of_day: SystemTime::UNIX_EPOCH + Duration::from_secs(1),
+        };
+        let mut packet = bundle(&[b"/go\0,\0\0\0"]);
+        let quarter_second_ahead = ((SECONDS_BEFORE_1970 + 1.25) * SECONDS_PER_ERA) as u64;
+        packet[8..16].copy_from_slice(&quarter_second_ahead.to_be_bytes());
+        let mut schedule = OscSchedule::default();
+        schedule.add_packet(&packet, "test", now, 0.1).unwrap();
+        assert!(schedule.take_due(shifted(now.steady, 0.349)).is_none());
+        assert!(schedule.take_due(shifted(now.steady, 0.351)).is_some());
+
+        let accepted =
+            (0..2 * MAX_WAITING).filter(|_| schedule.add_packet(&packet, "test", now, 0.0).is_ok());
+        assert_eq!(accepted.count(), MAX_WAITING);
     }
 
     #[test]

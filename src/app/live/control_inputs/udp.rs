@@ -11,7 +11,10 @@ use crate::engine::look::Listening;
 const MAX_READ_TIME: Duration = Duration::from_millis(2);
 /// A port that is taken is tried again this often.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
-/// Bad packets get a warning at most this often.
+/// This many packets in one frame, in so many frames running, are a flood.
+const FLOOD_PACKETS: usize = 200;
+const FLOOD_FRAMES: u32 = 5;
+/// Bad packets get one warning, and another only after a pause this long.
 const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 /// As large as any datagram, since Windows fails on one that does not fit.
 const BUFFER_BYTES: usize = 1 << 16;
@@ -20,7 +23,10 @@ const BUFFER_BYTES: usize = 1 << 16;
 #[derive(Default)]
 pub struct UdpPort {
     binding: Option<UdpBinding>,
-    last_warning: Option<Instant>,
+    /// When a packet was last refused, or a flood was last seen.
+    last_trouble: Option<Instant>,
+    /// In how many frames running there have been more packets than could be read.
+    flooded_frames: u32,
 }
 
 /// An attempt to listen on an address.
@@ -100,21 +106,32 @@ impl UdpPort {
         let mut buffer = vec![0; BUFFER_BYTES];
         let mut warning = None;
         let start = Instant::now();
-        while let Ok((length, sender)) = socket.recv_from(&mut buffer) {
+        let mut count = 0;
+        let mut is_out_of_time = false;
+        while !is_out_of_time && let Ok((length, sender)) = socket.recv_from(&mut buffer) {
             if let Err(refusal) = take(&buffer[..length], sender) {
                 warning = Some(refusal);
             }
-            if start.elapsed() > MAX_READ_TIME {
-                break;
-            }
+            count += 1;
+            is_out_of_time = start.elapsed() > MAX_READ_TIME;
         }
-        let may_warn = self
-            .last_warning
-            .is_none_or(|last| last.elapsed() > WARNING_INTERVAL);
-        if warning.is_none() || !may_warn {
-            return None;
+        let is_flooded = is_out_of_time || count >= FLOOD_PACKETS;
+        self.flooded_frames = if is_flooded {
+            self.flooded_frames.saturating_add(1)
+        } else {
+            0
+        };
+        if self.flooded_frames >= FLOOD_FRAMES {
+            let message = format!(
+                "port {} is flooded with packets, so some are dropped",
+                address.port()
+            );
+            warning.get_or_insert(Diagnostic::warning(message));
         }
-        self.last_warning = Some(Instant::now());
-        warning
+        let warning = warning?;
+        let before = self.last_trouble.replace(Instant::now());
+        before
+            .is_none_or(|last| last.elapsed() > WARNING_INTERVAL)
+            .then_some(warning)
     }
 }

@@ -2,6 +2,7 @@
 //! loss of the graphics device.
 
 pub mod recorder;
+pub mod stream;
 pub mod surface;
 
 use std::sync::Arc;
@@ -328,7 +329,20 @@ impl Output {
         if let Some(eyes) = &preview {
             in_console.push((PREVIEW_PANE, eyes));
         }
-        self.show_in_console(&in_console, channels.status.picture_area())?;
+        let area = channels.status.picture_area();
+        match (
+            &in_console[..],
+            channels.status.read(|status| status.cell_pixels),
+        ) {
+            (&[(pane, eyes)], Some(cell)) if self.renderer.is_some() => {
+                self.show_as_pixels(
+                    pane,
+                    eyes,
+                    UVec2::from(area.map(u32::from)) * UVec2::from(cell),
+                )?;
+            }
+            _ => self.show_in_console(&in_console, area)?,
+        }
         if in_console.is_empty() {
             Ok(in_windows.unwrap_or_default())
         } else {
@@ -375,6 +389,29 @@ impl Output {
         }
         took += window.show(renderer, &content)?;
         Ok(Some(took))
+    }
+
+    /// Makes the picture for a terminal that can show real ones, in an `area` of so many pixels.
+    fn show_as_pixels(
+        &mut self,
+        pane: usize,
+        eyes: &EyeDrawings,
+        area: UVec2,
+    ) -> anyhow::Result<()> {
+        /// A larger picture takes too long to encode, and to send over a slow link.
+        const MAX_SIZE: UVec2 = UVec2::new(1280, 720);
+        let renderer = self.renderer.as_mut().context(NO_ADAPTER)?;
+        let [fitted, _] = surface::letterbox(eyes[0], area.clamp(UVec2::ONE, MAX_SIZE));
+        let delivery = OutputParams {
+            pane,
+            ..fitted.to_array().into()
+        };
+        self.terminal_picture = Some(Arc::new(TerminalPicture {
+            columns: 1,
+            cells: Vec::new(),
+            pixels: Some(renderer.render_image(eyes, delivery)?),
+        }));
+        Ok(())
     }
 
     /// Makes the terminal picture of `panes`, each of which has the renderer's number for it.

@@ -67,6 +67,10 @@ impl RenderLoop<'_> {
                 let reply = capture::screenshot(path, &mut self.output, &panes, self.channels);
                 self.channels.reply(reply, reply_to);
             }
+            RenderMessage::Stream(argument, reply_to) => {
+                let reply = self.switch_stream(&argument);
+                self.channels.reply(reply, reply_to);
+            }
             RenderMessage::Record(path, reply_to) => self.toggle_recording(path, reply_to),
 
             RenderMessage::Orbit(drag) => {
@@ -147,6 +151,11 @@ impl RenderLoop<'_> {
             StageAction::Learn(code) => {
                 self.inputs.controls.midi_learn = Some(MidiLearn::new(code));
                 self.channels.inform("move a MIDI control, or play a note");
+            }
+            StageAction::LearnNudging => {
+                self.inputs.controls.midi_learn = Some(MidiLearn::for_nudging());
+                self.channels
+                    .inform("turn the MIDI knob that is to nudge numbers");
             }
             StageAction::Drill => self.output.destroy_device(),
         }
@@ -274,6 +283,22 @@ impl RenderLoop<'_> {
             None => self.transport.play(played.request),
         }
         self.log_new_frames();
+    }
+
+    fn switch_stream(&mut self, argument: &str) -> Reply {
+        if argument.is_empty() {
+            if self.capture.stop_stream() {
+                return Reply::line("the stream has stopped");
+            }
+            let error = Diagnostic::error("no stream is running");
+            return Reply::error(&error.hint("for example :stream udp://127.0.0.1:5000"));
+        }
+        let overlaid = self.overlaid_drawings();
+        let panes = overlaid.over(&self.transport);
+        let started = self
+            .capture
+            .start_stream(argument, &mut self.output, &panes, self.channels);
+        started.unwrap_or_else(|error| Reply::failure(&error))
     }
 
     fn toggle_recording(&mut self, path: Option<PathBuf>, reply_to: ReplyTo) {

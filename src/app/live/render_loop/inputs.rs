@@ -14,7 +14,7 @@ use crate::app::live::control_inputs::network_consent::NetworkConsent;
 use crate::app::live::transport::Transport;
 use crate::app::protocol::status::ErrorSource;
 use crate::engine::look::{
-    Clock, Group, Look, Moment, Pacemaker, Screen, SignalContext, SignalMemory, Sound, Stage,
+    Clock, Group, Look, Moment, Screen, SignalContext, SignalMemory, Sound, Stage,
 };
 use crate::engine::pipeline::Show;
 
@@ -103,13 +103,9 @@ impl InputPoller {
 
         let elapsed = transport.unless_paused(seconds);
         self.controls.poll(channels, show, &stage, &sound, elapsed);
-        if stage.clock == Pacemaker::Midi
-            && let Some(midi_clock) = self.controls.midi_clock(now)
-        {
-            let beat_now = beat + elapsed * midi_clock.tempo / 60.0;
-            transport
-                .metronome
-                .follow(&midi_clock, beat_now, self.meter);
+        if let Some(clock) = self.controls.outside_clock(&stage, now) {
+            let beat_now = beat + elapsed * clock.tempo / 60.0;
+            transport.metronome.follow(&clock, beat_now, self.meter);
         } else {
             transport.metronome.tempo = stage.tempo;
         }

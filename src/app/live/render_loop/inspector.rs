@@ -12,6 +12,7 @@ use crate::app::protocol::actions::{PathChoice, REWIND_SECONDS};
 use crate::app::protocol::inspector_data::{CHART_SECONDS, ChartSample, InspectorData, PickedPath};
 use crate::app::protocol::status::Panel;
 use crate::base::diagnostic::{Diagnostic, printable};
+use crate::engine::coherence::ShortId;
 use crate::engine::drawing::Drawing;
 use crate::engine::inspect;
 use crate::engine::inspect::{BrushPathEvent, OverlayInputs};
@@ -91,7 +92,7 @@ impl Inspector {
         let id = match choice {
             PathChoice::Id(id) if ids.contains(&id) => Some(id),
             PathChoice::Id(id) => {
-                let error = Diagnostic::error(format!("this frame has no path {id}"));
+                let error = Diagnostic::error(format!("this frame has no path {}", ShortId(id)));
                 return Reply::error(&error.hint(":pick without a number takes each path in turn"));
             }
             PathChoice::Next => {
@@ -103,7 +104,7 @@ impl Inspector {
         };
         self.select(id, channels);
         match id {
-            Some(id) => Reply::line(format!("picked path {id}")),
+            Some(id) => Reply::line(format!("picked path {}", ShortId(id))),
             None => Reply::line(
                 "no line is there; hatching and sketches cannot be picked, as they are fixed to their surface and cannot pop",
             ),

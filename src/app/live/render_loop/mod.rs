@@ -106,7 +106,7 @@ pub fn run(
         render_loop.run_frame();
         flow = render_loop.handle_until_next_frame(inbox);
     }
-    render_loop.capture.stop_recording(None);
+    render_loop.capture.finish();
 }
 
 impl<'a> RenderLoop<'a> {
@@ -194,6 +194,8 @@ impl<'a> RenderLoop<'a> {
         }
 
         self.draw_if_needed(interval);
+        let drawing_time = self.pacer.frame_start.elapsed();
+        self.inputs.controls.note_drawing_time(drawing_time);
 
         let faults = self.transport.buffer.current.faults.clone();
         self.channels.set_errors(ErrorSource::Closures, faults);
@@ -418,6 +420,7 @@ impl<'a> RenderLoop<'a> {
             == StereoMode::FrameSequential
             || self.output.wants_missed_frame()
             || self.capture.is_recording()
+            || self.capture.is_streaming()
             || self.preview.is_open()
             || is_running;
         self.pacer
@@ -452,8 +455,12 @@ impl<'a> RenderLoop<'a> {
             .set_frame(self.transport.view().clone(), self.scheduler.show().clone());
         self.channels.canvas.publish(&self.canvas);
         let editor = self.channels.editor.latest();
-        let with_guides = editor.with_guides(&self.canvas, panes[0][0]);
-        let window_overlay = editor.window_overlay(&self.canvas, window_size);
+        let mut with_guides = None;
+        let mut window_overlay = None;
+        if !self.channels.status.is_locked() {
+            with_guides = editor.with_guides(&self.canvas, panes[0][0]);
+            window_overlay = editor.window_overlay(&self.canvas, window_size);
+        }
         if let Some(with_guides) = &with_guides {
             panes[0][0] = with_guides;
         }
@@ -517,6 +524,8 @@ impl<'a> RenderLoop<'a> {
             signal_memory: transport.buffer.memory(),
             indicators: self.indicators(),
             playing: self.scheduler.playing(),
+            waiting: self.scheduler.waiting(transport.beat()),
+            knob_steps: self.inputs.controls.nudging_knob.steps,
             stats: self.pacer.stats,
             inspector_data,
             terminal_picture: self.output.terminal_picture.clone(),
@@ -535,6 +544,9 @@ impl<'a> RenderLoop<'a> {
             (self.preview.is_open(), "PREVIEW"),
             (self.scheduler.has_pending(), "waiting"),
             (self.inputs.controls.midi_learn.is_some(), "learning"),
+            (self.channels.status.is_locked(), "locked"),
+            (self.capture.is_streaming(), "● stream"),
+            (self.scheduler.show().has_open_camera(), "● camera"),
             (self.log.has_take(), "● take"),
             (deforms_on_gpu, "GPU deforms"),
             (request.coarseness > 0, &quality),

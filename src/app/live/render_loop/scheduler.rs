@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use crate::app::live::transport::Transport;
 use crate::app::protocol::messages::{ShowUpdate, SplitView, VersionedShow};
+use crate::app::protocol::status::WaitingChange;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::Wait;
 use crate::engine::pipeline::{Show, Transition};
@@ -61,6 +62,22 @@ impl TransitionScheduler {
 
     pub fn has_pending(&self) -> bool {
         self.pending.is_some()
+    }
+
+    /// The pending show's change, as it is at `beat`.
+    pub fn waiting(&self, beat: f64) -> Option<WaitingChange> {
+        let pending = self.pending.as_ref()?;
+        Some(WaitingChange {
+            beats_left: (pending.start_beat - beat).max(0.0),
+            code: pending
+                .update
+                .next
+                .show
+                .code
+                .last()
+                .cloned()
+                .unwrap_or_default(),
+        })
     }
 
     /// The revision of the current show, and when it started.

@@ -1,4 +1,4 @@
-//! Keeps the live beat. It never jumps: a tap, a nudge or a MIDI clock only speeds it up or slows
+//! Keeps the live beat. It never jumps: a tap, a nudge or an outside clock only speeds it up or slows
 //! it down for a while.
 
 use std::time::{Duration, Instant};
@@ -21,8 +21,10 @@ pub struct Metronome {
     pub tempo: f64,
     /// The correction still to be applied, in beats. It is positive when the metronome is behind.
     phase_error: f64,
-    /// The sum of all nudges, in beats. The metronome stays this far ahead of a MIDI clock.
+    /// The sum of all nudges, in beats. The metronome stays this far ahead of an outside clock.
     nudged: f64,
+    /// Whether `phase_error` is exact, so that the next step may correct all of it.
+    is_error_exact: bool,
     taps: Vec<Instant>,
 }
 
@@ -32,6 +34,7 @@ impl Default for Metronome {
             tempo: 120.0,
             phase_error: 0.0,
             nudged: 0.0,
+            is_error_exact: false,
             taps: Vec::new(),
         }
     }
@@ -41,7 +44,12 @@ impl Metronome {
     /// The beats that [`Self::advance`] would return for `seconds`, without advancing.
     pub fn beats_in(&self, seconds: f64) -> f64 {
         let steady = seconds * self.tempo / 60.0;
-        let correction = self.phase_error * (CORRECTION_RATE * seconds).min(1.0);
+        let gain = if self.is_error_exact {
+            1.0
+        } else {
+            (CORRECTION_RATE * seconds).min(1.0)
+        };
+        let correction = self.phase_error * gain;
         steady + correction.clamp(-MAX_SPEED_CHANGE * steady, MAX_SPEED_CHANGE * steady)
     }
 
@@ -49,6 +57,7 @@ impl Metronome {
     pub fn advance(&mut self, seconds: f64) -> f64 {
         let beats = self.beats_in(seconds);
         self.phase_error -= beats - seconds * self.tempo / 60.0;
+        self.is_error_exact = false;
         beats
     }
 
@@ -78,12 +87,13 @@ impl Metronome {
         Some((10.0 * tempo.clamp(1.0, 1000.0)).round() / 10.0)
     }
 
-    /// Locks to a MIDI clock: to its bars if the clock has reported where they begin, and otherwise
+    /// Locks to an outside clock: to its bars if the clock has reported where they begin, and otherwise
     /// to its beats. `beat` is the metronome's position at the reading. `meter` is beats per bar.
     pub fn follow(&mut self, clock: &ClockReading, beat: f64, meter: f64) {
         let cycle = if clock.knows_bars { meter } else { 1.0 };
         let lag = clock.beat.map_or(0.0, |theirs| theirs + self.nudged - beat);
         self.tempo = clock.tempo;
+        self.is_error_exact = clock.is_exact;
         self.phase_error = lag - cycle * (lag / cycle).round();
     }
 }

@@ -370,7 +370,9 @@ impl ApplicationHandler<WindowMessage> for EventHandler<'_> {
         ) {
             open.focus.click();
         }
+        let is_locked = self.channels.status.is_locked();
         match event {
+            WindowEvent::CloseRequested if is_locked => {}
             WindowEvent::CloseRequested | WindowEvent::Destroyed if number > 0 => {
                 windows.close_second(self.channels)
             }
@@ -396,11 +398,13 @@ impl ApplicationHandler<WindowMessage> for EventHandler<'_> {
             } if event.state.is_pressed() => {
                 if open.focus.has_unasked_focus() {
                     self.press_stray_key(&event.logical_key);
-                } else if !event.repeat || auto_repeats(&event.logical_key) {
+                } else if !is_locked && (!event.repeat || auto_repeats(&event.logical_key)) {
                     self.press(&event.logical_key, number, &window);
                 }
             }
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
+            _ if is_locked => window.set_cursor_visible(false),
+            WindowEvent::CursorEntered { .. } => self.update_cursor(&window),
             other => self.pointer_event(other, number, &window),
         }
         self.channels.request_redraw();

@@ -11,14 +11,27 @@ use crate::app::protocol::{Reply, commands, help, tutorial};
 use crate::assets::output_paths;
 use crate::base::diagnostic::Diagnostic;
 use crate::script::lexer;
-use crate::session::{SessionCommand, SketchEdit};
+use crate::session::{SessionCommand, SketchEdit, block_source_name};
 
 impl Worker {
     /// Runs an input, and publishes the status before the reply goes out.
     pub(super) fn run_input(&mut self, text: &str, reply_to: ReplyTo) {
-        let input_name = self.session.document.next_input_name();
+        let mut input_name = self.session.document.next_input_name();
+        let mut shown = text.to_owned();
         let mut reply = match commands::parse(text) {
-            None => self.commit(SessionCommand::Input(text.into())).into(),
+            None => self
+                .commit(SessionCommand::Input(self.session.continued(text)))
+                .into(),
+            Some(Ok((CommandKind::Block, argument))) => {
+                let (name, code) = commands::first_word(argument);
+                input_name = block_source_name(&name);
+                shown = code.into();
+                self.run_named_block(name, code.into())
+            }
+            Some(Ok((CommandKind::RunBlock, argument))) => {
+                shown = text.lines().next().unwrap_or_default().into();
+                self.run_block_command(argument)
+            }
             Some(Err(error)) => Reply::error(&error),
             Some(Ok((kind, argument))) => match self.run_command(kind, argument, &reply_to) {
                 Some(reply) => reply,
@@ -27,7 +40,7 @@ impl Worker {
         };
         self.publish_status();
         // An input with someone waiting came over the socket, so the console has not shown it yet.
-        reply.sent = reply_to.is_some().then(|| text.into());
+        reply.sent = reply_to.is_some().then_some(shown);
         reply.input = Some(input_name);
         self.channels.reply(reply, reply_to);
     }
@@ -74,6 +87,9 @@ impl Worker {
             },
             CommandKind::Tutorial => tutorial::step(argument, &mut self.tutorial_step)
                 .unwrap_or_else(|error| Reply::error(&error)),
+            CommandKind::Edit => {
+                Reply::error(&Diagnostic::error("the editor opens only from the console"))
+            }
             CommandKind::Split => self.toggle_split(argument),
             CommandKind::Play => {
                 let cue = lexer::quoted(&commands::name(argument).unwrap_or_default());
@@ -96,6 +112,15 @@ impl Worker {
                 return None;
             }
         })
+    }
+
+    fn run_named_block(&mut self, name: String, code: String) -> Reply {
+        const MAX_NAME_BYTES: usize = 4096;
+        if !(1..=MAX_NAME_BYTES).contains(&name.len()) {
+            let message = format!("a block needs a name of 1 to {MAX_NAME_BYTES} bytes");
+            return Reply::error(&Diagnostic::error(message));
+        }
+        self.commit(SessionCommand::Block { name, code }).into()
     }
 
     fn save(&mut self, argument: &str, overwrites: bool) -> Reply {

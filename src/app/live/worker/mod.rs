@@ -4,6 +4,7 @@
 //! Every change to the session goes through [`Worker::commit`], which journals it and sends the new
 //! show on. `console_commands` carries out what the user types.
 
+mod block_runs;
 mod console_commands;
 mod file_watcher;
 pub mod journal_writer;
@@ -21,7 +22,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use super::Channels;
 use crate::app::protocol::Reply;
 use crate::app::protocol::messages::{
-    RenderMessage, TransitionTiming, VersionedShow, WorkerMessage,
+    RenderMessage, SCRATCH_BLOCK, TransitionTiming, VersionedShow, WorkerMessage,
 };
 use crate::app::protocol::status::{ErrorSource, Reload, RenderStatus};
 use crate::assets::files::RecordingDisk;
@@ -30,9 +31,10 @@ use crate::base::panics::catch_panic;
 use crate::engine::look::{Group, LookNode};
 use crate::session::take::RunEvent;
 use crate::session::{
-    ChangeReport, Errors, Revision, Session, SessionCommand, SettingChange, SignalSnapshot,
-    SketchEdit,
+    CameraAccess, ChangeReport, Errors, Revision, Session, SessionCommand, SettingChange,
+    SignalSnapshot, SketchEdit, block_source_name,
 };
+use block_runs::{Arrival, RunningDrafts};
 use file_watcher::FileWatcher;
 use journal_writer::JournalWriter;
 use shader_reloader::ShaderReloader;
@@ -48,6 +50,7 @@ pub struct Worker {
     session: Session,
     channels: Arc<Channels>,
     watcher: FileWatcher,
+    drafts: RunningDrafts,
     shaders: ShaderReloader,
     pub journal: JournalWriter,
     router: ShowRouter,
@@ -80,6 +83,7 @@ impl Worker {
             shaders: ShaderReloader::new(shader_folder, channels.clone()),
             journal: JournalWriter::new(channels.clone()),
             router: ShowRouter::new(session.document.revision(), channels.clone()),
+            drafts: RunningDrafts::default(),
             published: None,
             split: None,
             take_player: None,
@@ -88,6 +92,10 @@ impl Worker {
             session,
             channels,
         }
+    }
+
+    pub fn set_camera_access(&mut self, access: CameraAccess) {
+        self.session.document.assets.camera_access = access;
     }
 
     /// Goes on from a restored run, whose session is at this `version`. `on_stage` is the show that
@@ -174,6 +182,12 @@ impl Worker {
         match message {
             WorkerMessage::Input(text, reply_to) => self.run_input(&text, reply_to),
             WorkerMessage::EchoedInput(text) => self.echo_and_run(&text),
+            WorkerMessage::RunBlock(run) => {
+                // The errors of a block stand, and so need no reply.
+                if let Ok(report) = self.run_block(&run) {
+                    self.channels.reply(Ok(report).into(), None);
+                }
+            }
             WorkerMessage::StartTake(path) => self.toggle_take(Some(path), None),
             WorkerMessage::Sketch(edit) => {
                 let result = self.commit(SessionCommand::Sketch(edit));
@@ -224,6 +238,14 @@ impl Worker {
     /// Applies `command` to the session, and sends any new show on. The command is in the journal
     /// before anyone hears that it worked.
     fn commit(&mut self, command: SessionCommand) -> Result<ChangeReport, Errors> {
+        self.commit_arriving(command, Arrival::AsAsked)
+    }
+
+    fn commit_arriving(
+        &mut self,
+        command: SessionCommand,
+        arrival: Arrival,
+    ) -> Result<ChangeReport, Errors> {
         if self.take_player.is_some() {
             let error = Diagnostic::error("a take is playing, and cannot be changed");
             return Err(vec![error.hint(
@@ -242,7 +264,7 @@ impl Worker {
         let result = self.perform_and_journal(&command, before, &render);
         let has_changed = self.revision() != before;
         if has_changed {
-            self.send_show(&command, render.time);
+            self.send_show(&command, arrival, render.time);
         }
         self.publish_status();
         // This waits for the disk, so it comes after the show has been sent.
@@ -277,13 +299,13 @@ impl Worker {
             feeds: render.feeds.clone(),
             memory: render.signal_memory.clone(),
         });
-        if let SessionCommand::Input(code) = command {
-            self.journal.note(RunEvent::Evaluating(code.clone()));
+        if let Some(code) = command.code() {
+            self.journal.note(RunEvent::Evaluating(code.into()));
             self.channels
                 .status
                 .update_worker(|status| status.is_evaluating = true);
         }
-        let disk = Arc::new(RecordingDisk::default());
+        let disk = Arc::new(RecordingDisk::new(self.drafts.disk.clone()));
         let result = self
             .session
             .perform_with(disk.clone(), command.clone(), render.time);
@@ -299,7 +321,7 @@ impl Worker {
         } else if matches!(command, SessionCommand::Load) {
             self.journal
                 .keep_sketch_file(files_read, self.session.sketching().file());
-        } else if matches!(command, SessionCommand::Input(_)) {
+        } else if command.code().is_some() {
             self.journal.note(RunEvent::Evaluated);
         }
         self.channels
@@ -309,10 +331,17 @@ impl Worker {
     }
 
     /// Sends on the show that `command` has made. Only code asks for a transition.
-    fn send_show(&mut self, command: &SessionCommand, time: f64) {
+    fn send_show(&mut self, command: &SessionCommand, arrival: Arrival, time: f64) {
+        if arrival == Arrival::Usual {
+            self.session.forget_transition();
+        }
         let timing = match command {
             SessionCommand::Back => return self.router.rescue(self.current_show(), &self.journal),
-            SessionCommand::Load | SessionCommand::Input(_) => {
+            _ if arrival == Arrival::AtOnce => TransitionTiming::IMMEDIATE,
+            SessionCommand::Load
+            | SessionCommand::Input(_)
+            | SessionCommand::Block { .. }
+            | SessionCommand::Reassert { .. } => {
                 TransitionTiming::of_stage(&self.session.transition_settings(time))
             }
             _ => TransitionTiming::IMMEDIATE,
@@ -327,7 +356,19 @@ impl Worker {
         let has_new_show = self.take_player.is_none() && self.published != revision;
         self.published = revision;
         let shared = &self.channels.status;
+        let editable_files = self.editable_files();
+        let document = &self.session.document;
+        let scratch_name = block_source_name(SCRATCH_BLOCK);
+        let scratch = document
+            .blocks()
+            .find(|block| block.name == scratch_name)
+            .cloned();
+        let overridden_spans = document.overridden_spans();
         shared.update_worker(|status| {
+            status.editable_files = editable_files.into();
+            status.drafts = self.drafts.disk.clone();
+            status.scratch = scratch;
+            status.overridden_spans = overridden_spans.into();
             status.has_unkept_sketches = self.session.sketching().has_unkept();
             status.unsaved_inputs = self.session.unsaved_inputs();
             status.names = self.session.document.names().into();
@@ -365,6 +406,7 @@ impl Worker {
     /// Reloads the scripts, the shaders or both, depending on which `files` have changed.
     fn reload(&mut self, files: &[PathBuf]) {
         let start = Instant::now();
+        self.drafts.drop_outdated();
         let is_shader = |file: &PathBuf| crate::assets::import::extension(file) == "wgsl";
         let mut has_worked = true;
         if !files.iter().all(is_shader) {
@@ -372,6 +414,7 @@ impl Worker {
         }
         if files.iter().any(is_shader) {
             has_worked &= self.reload_shaders();
+            self.publish_status();
         }
         if has_worked {
             let names: Vec<_> = files
@@ -419,7 +462,10 @@ impl Worker {
     }
 
     fn reload_shaders(&mut self) -> bool {
-        self.shaders
-            .reload(&self.session.show().look, &mut self.journal)
+        self.shaders.reload(
+            &self.drafts.disk,
+            &self.session.show().look,
+            &mut self.journal,
+        )
     }
 }

@@ -8,7 +8,7 @@ use super::journal_writer::JournalWriter;
 use crate::app::live::Channels;
 use crate::app::protocol::messages::RenderMessage;
 use crate::app::protocol::status::ErrorSource;
-use crate::assets::files::Disk;
+use crate::assets::files::FileSystem;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::Look;
 use crate::render::gpu::{Gpu, GpuRenderer, Pipelines, Shaders, shader_trial};
@@ -76,11 +76,16 @@ impl ShaderReloader {
     }
 
     /// Reads the folder again. Returns whether its shaders work.
-    pub fn reload(&mut self, look: &Look, journal: &mut JournalWriter) -> bool {
+    pub fn reload(
+        &mut self,
+        files: &dyn FileSystem,
+        look: &Look,
+        journal: &mut JournalWriter,
+    ) -> bool {
         let Some(folder) = self.folder.clone() else {
             return true;
         };
-        let error = self.load_folder(&folder, look, journal).err();
+        let error = self.load_folder(files, &folder, look, journal).err();
         let works = error.is_none();
         self.channels
             .set_errors(ErrorSource::Shaders, Vec::from_iter(error));
@@ -89,11 +94,12 @@ impl ShaderReloader {
 
     fn load_folder(
         &mut self,
+        files: &dyn FileSystem,
         folder: &Path,
         look: &Look,
         journal: &mut JournalWriter,
     ) -> Result<()> {
-        let (shaders, unused) = self.installed.reloaded(&Disk, folder)?;
+        let (shaders, unused) = self.installed.reloaded(files, folder)?;
         if self.device.is_none() {
             return Ok(());
         }

@@ -1,6 +1,6 @@
 //! Every key of the console and of the window, in words.
 
-pub const KEYS: [(&str, &str); 31] = [
+pub const KEYS: [(&str, &str); 41] = [
     (
         "Enter",
         "Runs the input if it is complete. Two empty lines force it to run.",
@@ -8,6 +8,37 @@ pub const KEYS: [(&str, &str); 31] = [
     ("Alt+Enter", "Starts a new line."),
     ("Tab", "Completes a word. Up and Down choose a completion."),
     ("Up, Down", "Walk through the history."),
+    ("Ctrl+R", "Searches the history."),
+    (
+        "Ctrl+P",
+        "Searches the commands, the cues, the presets and the calls.",
+    ),
+    (
+        "Shift+Tab, F12",
+        "Shift+Tab goes to the editor and back. F12 shows or hides it.",
+    ),
+    (
+        "Editor: Ctrl+R",
+        "Runs the block under the cursor. So does Alt+Enter.",
+    ),
+    ("Editor: Ctrl+D", "Mutes the block, or brings it back."),
+    (
+        "Editor: Alt+Up, Down",
+        "Nudge the number or the colour under the cursor. Ctrl does too. Shift takes ten steps, or changes a colour's lightness.",
+    ),
+    ("Editor: Ctrl+K", "Learns a MIDI knob that nudges."),
+    (
+        "Editor: Ctrl+S, L",
+        "Ctrl+S saves. Ctrl+L loads the file again, as a step that can be undone.",
+    ),
+    (
+        "Editor: Ctrl+F, W",
+        "Ctrl+F finds text. Ctrl+W goes to the next file.",
+    ),
+    (
+        "Editor: Ctrl+Z, Y",
+        "Undo and redo. Shift and the arrows select, and Ctrl+X, C and V cut, copy and paste.",
+    ),
     ("Esc", "Closes the completions, or clears the input."),
     ("PageUp, PageDown", "Scroll the log. Ctrl+L clears it."),
     (

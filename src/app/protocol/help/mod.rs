@@ -5,7 +5,7 @@ mod keys;
 use super::commands::COMMANDS;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::{Group, Look, LookNode, OPERATORS, SHAPE_CALLS, SettingKey, VARIABLES};
-use crate::script::FUNCTION_HELP;
+use crate::script::{FUNCTION_HELP, presets};
 use keys::KEYS;
 
 const MOUSE_HELP: &str = "`mouse.x` and `mouse.y` follow the pointer across the window, from -1 to 1, to the right and upwards.";
@@ -83,7 +83,7 @@ pub fn topics() -> Vec<String> {
     let words = Group::ALL
         .map(Group::call)
         .into_iter()
-        .chain(["calls", "signals", "shapes", "keys"])
+        .chain(["calls", "signals", "shapes", "presets", "keys"])
         .chain(params)
         .map(String::from);
     let mut topics: Vec<String> = words
@@ -113,10 +113,15 @@ fn columns(entries: &[HelpEntry]) -> String {
         .join("\n")
 }
 
+fn preset_list() -> String {
+    format!("Presets, for preset(name): {}", presets::NAMES.join(", "))
+}
+
 fn overview() -> String {
     let groups = Group::ALL.map(Group::call).join(" ");
     format!(
-        "A call selects something, and each chained call sets one value:\n  brush(\"ink\").width(4 + sine(2)).color(\"teal\")\n\n{}\n\nTopics: {groups} calls signals shapes keys",
+        "A call selects something, and each chained call sets one value:\n  brush(\"ink\").width(4 + sine(2)).color(\"teal\")\n\nTopics: {groups} calls signals shapes presets keys\n\n{}\n\n{}",
+        preset_list(),
         columns(&commands())
     )
 }
@@ -162,6 +167,7 @@ pub fn topic(query: &str, look: &Look) -> Result<String> {
         "keys" => return Ok(columns(&entries(&KEYS))),
         "calls" => return Ok(columns(&calls())),
         "signals" => return Ok(columns(&signals())),
+        "presets" => return Ok(preset_list()),
         "shapes" => return Ok(columns(&shapes())),
         _ => {}
     }
@@ -179,6 +185,9 @@ pub fn topic(query: &str, look: &Look) -> Result<String> {
         if name_of(&entry) == word {
             found.push(columns(&[entry]));
         }
+    }
+    if word == "preset" {
+        found.push(preset_list());
     }
     if found.is_empty() {
         return Err(Diagnostic::error(format!("there is no help on `{word}`"))

@@ -161,6 +161,16 @@ pub fn has_input(wait: Duration) -> Option<bool> {
         .then_some(!events.is_empty())
 }
 
+/// The bytes that the terminal has sent, if any come within `wait`. It reads past the standard library's buffer.
+pub fn read_terminal(wait: Duration) -> Option<Vec<u8>> {
+    has_input(wait).filter(|&has_input| has_input)?;
+    let mut bytes = [0; 256];
+    let count = rustix::io::read(io::stdin(), &mut bytes)
+        .ok()
+        .filter(|&count| count > 0)?;
+    Some(bytes[..count].to_vec())
+}
+
 /// A port that other programs can play into, until it is dropped.
 pub fn offer_midi_port(
     client: MidiInput,

@@ -84,6 +84,11 @@ pub fn has_input(wait: Duration) -> Option<bool> {
     ratatui::crossterm::event::poll(wait).ok()
 }
 
+/// The console gives key events, and no bytes.
+pub fn read_terminal(_wait: Duration) -> Option<Vec<u8>> {
+    None
+}
+
 /// The system's MIDI has no virtual ports.
 pub fn offer_midi_port(
     _client: MidiInput,

@@ -4,6 +4,7 @@ use glam::Vec4;
 
 use super::Paper;
 use crate::engine::look::{self, Basecoat, Color, Ramp, Shading};
+use crate::engine::scene::asset::PatchTexture;
 
 const CLEAR: Color = Color([0.0; 4]);
 /// Gooch and others (1998) mix blue into the dark side and yellow into the lit one.
@@ -17,6 +18,8 @@ pub struct PatchPaint {
     pub color: Color,
     /// How much of the model's own colour is mixed into `color`, from 0 to 1.
     pub tint: f32,
+    /// It takes the place of the model's own colour and texture.
+    pub picture: Option<PatchTexture>,
     /// From the lowest up.
     pub coats: Vec<Coat>,
 }
@@ -26,6 +29,7 @@ impl PatchPaint {
         Self {
             color,
             tint: 0.0,
+            picture: None,
             coats: Vec::new(),
         }
     }

@@ -7,4 +7,4 @@ pub mod swatches;
 
 pub use basecoat::{Coat, PatchPaint};
 pub use paper::{MAX_STOCKS, Paper, PaperPin, PaperStock};
-pub use pictures::{PictureUse, Pictures};
+pub use pictures::{FrameTiming, MovingPicture, PictureSource, PictureUse, Pictures, VideoFrame};

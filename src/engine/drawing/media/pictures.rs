@@ -1,11 +1,14 @@
-//! Turns the user's own pictures into textures: for a brush, a sheet of paper or a backdrop.
+//! Turns the user's own pictures into textures: for a brush, a sheet of paper, a backdrop, an object or
+//! the tone of a hatching. Each may be still or moving.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use image::{Pixel, Rgba, RgbaImage, imageops};
 
 use super::swatches;
+use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::Group;
 use crate::engine::scene::asset::{PatchTexture, TextureWrap};
 
@@ -13,7 +16,41 @@ use crate::engine::scene::asset::{PatchTexture, TextureWrap};
 const HEIGHT_DEVIATION: f32 = 0.22;
 
 /// The textures that a look names, by file and use.
-pub type Pictures = BTreeMap<(PathBuf, PictureUse), PatchTexture>;
+pub type Pictures = BTreeMap<(PathBuf, PictureUse), PictureSource>;
+
+/// Where the texture of a picture comes from.
+#[derive(Clone)]
+pub enum PictureSource {
+    Still(PatchTexture),
+    Moving(Arc<dyn MovingPicture>),
+}
+
+/// A film, a numbered sequence or a camera.
+pub trait MovingPicture: Send + Sync {
+    /// The picture at `time`, in seconds.
+    fn frame(&self, time: f64, timing: FrameTiming) -> VideoFrame;
+
+    /// Whether it is a camera that is open just now.
+    fn is_open_camera(&self) -> bool {
+        false
+    }
+}
+
+/// Whether a frame waits for its own picture of a film.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FrameTiming {
+    Exact,
+    /// It takes the nearest picture that has been decoded.
+    Prompt,
+}
+
+/// What a [`MovingPicture`] has for one moment.
+#[derive(Clone, Default)]
+pub struct VideoFrame {
+    /// The last good picture, if there has been one.
+    pub texture: Option<PatchTexture>,
+    pub problem: Option<Diagnostic>,
+}
 
 /// What a picture is used as.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,21 +58,27 @@ pub enum PictureUse {
     Stroke,
     Sheet,
     Backdrop,
+    Surface,
+    Tone,
 }
 
 impl PictureUse {
     /// Every use, with the group and the setting that name its files.
-    pub const ALL: [(Self, Group, &str); 3] = [
+    pub const ALL: [(Self, Group, &str); 5] = [
         (Self::Stroke, Group::Brush, "texture"),
         (Self::Sheet, Group::Sheet, "picture"),
         (Self::Backdrop, Group::Page, "backdrop"),
+        (Self::Surface, Group::Object, "picture"),
+        (Self::Tone, Group::Hatching, "picture"),
     ];
 
     /// The size in pixels to which larger pictures are shrunk.
     pub fn largest_side(self) -> u32 {
         match self {
             Self::Stroke => 2048,
-            Self::Sheet | Self::Backdrop => 4096,
+            Self::Sheet | Self::Backdrop | Self::Surface => 4096,
+            // Strokes are too far apart to show finer detail, which would only make them flicker.
+            Self::Tone => 320,
         }
     }
 
@@ -47,7 +90,11 @@ impl PictureUse {
                 picture: height_map(&picture).into(),
                 wraps: [TextureWrap::Mirror; 2],
             },
-            Self::Backdrop => PatchTexture {
+            Self::Surface => PatchTexture {
+                picture: picture.into(),
+                wraps: [TextureWrap::Repeat; 2],
+            },
+            Self::Backdrop | Self::Tone => PatchTexture {
                 picture: picture.into(),
                 wraps: [TextureWrap::Clamp; 2],
             },

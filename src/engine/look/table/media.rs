@@ -38,7 +38,7 @@ parameters!(Basecoat in Basecoat {
 parameters!(Sheet in Sheet {
     /// The kind of paper surface to generate.
     pattern: Pattern = ParamKind::Choice(Pattern::WORDS),
-    /// A scan of paper to use instead of `pattern`. Light areas are the peaks, and one pixel covers one point.
+    /// A scan of paper, or a film, to use instead of `pattern`. Light areas are the peaks, and one pixel covers one point.
     picture: Option<PathBuf> = ParamKind::File,
     /// Enlarges the grain.
     scale: f32 = number(&[1.0], 0.1, 50.0, ""),
@@ -59,7 +59,7 @@ parameters!(Page in Page {
     pen: Option<Name> = ParamKind::Name(Group::Brush),
     /// The colour of the page.
     background: Color = ParamKind::Color("white"),
-    /// A picture over the background colour, cropped to fill the page.
+    /// A picture, a film, a numbered sequence or "camera" over the background colour, cropped to fill the page.
     backdrop: Option<PathBuf> = ParamKind::File,
     /// The sheet under strokes and surfaces. Called alone, `paper` also selects the sheet: `paper("laid").contrast(2)`.
     paper: Option<Name> = ParamKind::Name(Group::Sheet),

@@ -140,6 +140,8 @@ parameters!(Object in Object {
     color: Color = ParamKind::Color("white"),
     /// How much of the model's own colours and textures is mixed into `color`. Setting `color` in a higher layer turns the tint off.
     tint: f32 = fraction(&[0.0]),
+    /// A picture, a film, a numbered sequence or "camera" that the basecoat shows in place of its colour.
+    picture: Option<PathBuf> = ParamKind::File,
     /// How far the surface ignores the light: at 1 it has no shade and no hatching from the light. With false, only the model's emissive and unlit materials do.
     unlit: Option<f32> = fraction(&[]),
     /// The colour that is glazed over the unlit side of a toon basecoat.

@@ -5,7 +5,7 @@ use super::*;
 /// The most seconds that a trail can last.
 pub const LONGEST_TRAIL: f64 = 10.0;
 
-choices!(Pacemaker { Own = "own", Midi = "midi" });
+choices!(Pacemaker { Own = "own", Midi = "midi", Tidal = "tidal", Link = "link" });
 choices!(Wait { Now = "now", Beat = "beat", Bar = "bar" });
 
 parameters!(Stage in Stage {
@@ -13,7 +13,7 @@ parameters!(Stage in Stage {
     tempo: f64 = number(&[120.0], 1.0, 1000.0, "beats a minute"),
     /// How many beats make a bar.
     meter: f64 = number(&[4.0], 1.0, 64.0, ""),
-    /// With "midi", the beat follows a MIDI clock.
+    /// What the beat follows: its own tempo, a MIDI clock, TidalCycles or Strudel, or Ableton Link through Carabiner.
     clock: Pacemaker = ParamKind::Choice(Pacemaker::WORDS),
     /// Delays every change until the next beat or bar. Called alone, `wait`, `glide` and `dissolve` apply to one input or save.
     wait: Wait = ParamKind::Choice(Wait::WORDS),
@@ -25,6 +25,8 @@ parameters!(Stage in Stage {
     code: bool = ParamKind::Flag(false),
     /// The UDP port for OSC. With false, port 9000, which opens only when something uses OSC.
     port: Option<f64> = number(&[], 1.0, 65535.0, ""),
+    /// Delays what has a time tag, and the beat of Tidal or Link. A negative value makes up for a slow projector.
+    latency: f64 = number(&[0.0], -1.0, 5.0, "seconds"),
     /// Who may send OSC to `port`: only this computer, or any computer on the network.
     listen: Listening = ParamKind::Choice(Listening::WORDS),
 });

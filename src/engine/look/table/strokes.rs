@@ -162,6 +162,8 @@ parameters!(Hatching in Hatching {
     angle: f32 = number(&[45.0], -ANY, ANY, "degrees").example("60"),
     /// A fixed tone, in layers: 1 covers the object once. With false, the tone follows the light.
     tone: Option<f32> = number(&[], 0.0, 4.0, "layers"),
+    /// A picture, a film, a numbered sequence or "camera" that fills the page, and gives the tone in place of the light.
+    picture: Option<PathBuf> = ParamKind::File,
     /// The number of layers in the deepest shade, when the tone follows the light.
     layers: f32 = number(&[2.0], 0.0, 4.0, "layers"),
     /// The surface gets no hatching where it is at least this bright.

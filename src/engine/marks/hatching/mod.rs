@@ -32,6 +32,7 @@ mod tiles;
 use std::sync::Arc;
 
 use glam::{Mat3, Vec3};
+use image::RgbaImage;
 use rayon::prelude::*;
 
 use super::MarkPoint;
@@ -80,6 +81,8 @@ pub struct HatchJob<'a> {
     /// For each of the model's patches, whether it is hatched. `None` means all.
     pub patches: Option<&'a [bool]>,
     pub hatching: &'a Hatching,
+    /// A picture that fills the page, and whose brightness takes the place of the light's.
+    pub tone_picture: Option<&'a RgbaImage>,
     /// An axis of the mesh to which streamlines keep their angle. With `None` they follow the
     /// curvature.
     pub north: Option<Vec3>,
@@ -100,6 +103,12 @@ impl HatchJob<'_> {
     fn surface_colors(&self) -> Option<SurfaceColors<'_>> {
         let mesh = &self.posed.mesh;
         self.palette.map(|palette| SurfaceColors { mesh, palette })
+    }
+
+    /// Whether the tone varies with the place, and not only with the normal. Shadows, point lights and
+    /// pictures do that.
+    fn has_local_tone(&self) -> bool {
+        !self.lighting.separate_lights.is_empty() || self.tone_picture.is_some()
     }
 
     /// The most layers that the tone can call for.

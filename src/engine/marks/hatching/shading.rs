@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use glam::{FloatExt, Mat3A, Vec3, Vec3A, Vec4};
+use glam::{FloatExt, Mat3A, UVec2, Vec2, Vec3, Vec3A, Vec4};
+use image::{Pixel, RgbaImage, imageops};
 use rayon::prelude::*;
 
 use super::cell_pieces::NormalRange;
@@ -121,7 +122,7 @@ impl<'a> HatchShader<'a> {
             .separate_lights
             .iter()
             .any(|it| it.casts_shadows);
-        let shadow_step = if has_shadows {
+        let shadow_step = if has_shadows || job.tone_picture.is_some() {
             MAX_SHADOWED_STEP_PT
         } else {
             f32::MAX
@@ -165,8 +166,7 @@ impl<'a> HatchShader<'a> {
         let tone = self.tone(&StrokeVertex::without_direction(corner, normal), face);
         match tone {
             None => 0,
-            // Shadows and point lights vary across a plane.
-            Some(_) if !job.lighting.separate_lights.is_empty() => job.layer_count(),
+            Some(_) if job.has_local_tone() => job.layer_count(),
             Some(tone) => job.layer_count().min(tone.coverage.ceil() as u8),
         }
     }
@@ -193,7 +193,7 @@ impl<'a> HatchShader<'a> {
             return HatchTone::BLANK.coverage;
         }
         let lighting = self.job.lighting;
-        if !lighting.separate_lights.is_empty() {
+        if self.job.has_local_tone() {
             return self.job.darkest_tone();
         }
         let normal =
@@ -242,8 +242,16 @@ impl<'a> HatchShader<'a> {
             .posed
             .scene_from_mesh
             .transform_point3a(vertex.position.into());
-        let brightness = job.lighting.brightness(position.into(), normal.into());
-        let brightness = job.unlit.lift(brightness, &job.posed.mesh, face);
+        let brightness = match job.tone_picture {
+            Some(picture) => {
+                let at = self.center_view().project(vertex.position);
+                brightness_in(picture, at.screen, job.center_eye.extent)
+            }
+            None => {
+                let lit = job.lighting.brightness(position.into(), normal.into());
+                job.unlit.lift(lit, &job.posed.mesh, face)
+            }
+        };
         Some(HatchTone {
             coverage: self.layers_for(brightness),
             brightness,
@@ -282,6 +290,19 @@ impl<'a> HatchShader<'a> {
         let patch = self.job.posed.mesh.patch_at(MeshPrimitive::Face(face));
         patch.and_then(|patch| mask.get(patch)) == Some(&true)
     }
+}
+
+/// The brightness at a place on the page, of a picture that is cropped to fill that page.
+fn brightness_in(picture: &RgbaImage, screen: Vec2, page: Vec2) -> f32 {
+    let size = UVec2::from(picture.dimensions()).as_vec2();
+    let pixel = (screen - page / 2.0) * (size / page).min_element() + size / 2.0 - 0.5;
+    let Vec2 { x, y } = pixel.clamp(Vec2::ZERO, size - 1.0);
+    let Some(color) = imageops::interpolate_bilinear(picture, x, y) else {
+        return 1.0;
+    };
+    // What is transparent counts as bare paper.
+    let [luma, alpha] = color.to_luma_alpha().0.map(|it| f32::from(it) / 255.0);
+    1.0.lerp(luma, alpha)
 }
 
 /// The distance between rows of rank 1 at a stroke's vertex `i`, in points. It is infinite behind

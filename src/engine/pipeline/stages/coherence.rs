@@ -14,9 +14,6 @@ use crate::engine::pipeline::offline::SolvedFrame;
 use crate::engine::pipeline::style::{LineStyle, StyledObject};
 use crate::engine::pipeline::{FrameMode, FrameState, TrackedLines};
 
-/// Each track numbers its brush paths within a block of this many ids.
-const IDS_PER_TRACK: u64 = 1_000_000_000;
-
 /// Parameterizes `paths`, and leaves the new tracks in `state`.
 ///
 /// Both `paths` and the result are in the order of [`PreparedScene::line_styles`]. If an offline
@@ -49,7 +46,7 @@ pub fn parameterize(
             style,
             previous,
             leader,
-            first_id: state.tracks_started * IDS_PER_TRACK,
+            first_id: state.tracks_started * coherence::IDS_PER_TRACK,
         });
         if previous.is_none() {
             state.tracks_started += 1;

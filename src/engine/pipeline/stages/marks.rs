@@ -105,6 +105,7 @@ impl<'a> MarkPlacer<'a> {
                 let job = HatchJob {
                     initial_spacing: style.initial_spacing,
                     patches: style.patches.as_deref(),
+                    tone_picture: style.picture.as_ref().map(|it| &*it.picture),
                     ..self.plain_hatch_job(object, &style.hatching, &style.pens)
                 };
                 jobs.push((marks_key(Group::Hatching, &style.name, object), job));
@@ -220,6 +221,7 @@ impl<'a> MarkPlacer<'a> {
             palette: pens.iter().any(Pen::is_tinted).then_some(&object.surface),
             decals: self.decals.on(object.index, &object.surface.posed),
             patches: None,
+            tone_picture: None,
             hatching,
             north: None,
             initial_spacing: hatching.spacing,

@@ -172,7 +172,12 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     }
 
     // Style.
-    let mut materials = MaterialBuilder::new(show, moment, &previous.markov_models);
+    let mut materials = MaterialBuilder::new(
+        show,
+        moment,
+        context.mode.frame_timing(),
+        &previous.markov_models,
+    );
     let (objects, surfaces) = timers.pose.time(|| {
         let objects = style_seen_objects(
             context,
