@@ -26,6 +26,10 @@ for name in ["flat", "smooth", "textured", "toon", "cool-warm"] {
 }
 basecoat("toon").shift(0.08);
 
+paint("halftone").technique("halftone").shade("#1c1a24");
+paint("dither").technique("dither").shade("#1c1a24");
+paint("smudge").shade("transparent").smudge(0.6);
+
 modifier("nib").by("direction").width(0.2, 1.25);
 modifier("depth").by("depth").range(0.1, 0.8).width(1.3, 0.5);
 modifier("shadow").by("light").range(0.2, 0.9).width(1.6, 0.5);

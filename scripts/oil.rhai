@@ -1,4 +1,10 @@
-// Thick paint on canvas. Each dab takes its colour from the surface and the light where it lies.
+// Thick strokes on a warm canvas, from broad to fine, in the scene's own colours.
+paint("oil").technique("oil").size(36).shade("#8488b4f0").sunlight("#fff0d0d0").softness(0.9).contact(0.5).haze("#c4d0dc50")
+    .variation(0.6).detail(0.6).wobble(3).grain(0.6).impasto(0.65);
+// Curves in space have no surface to paint, so they get a thin brush.
+brush("rigger").color("#3a3850").alpha(0.75).width(3.5).period(500).taper(20).wiggle(1).swell(0.5).grain(0).simplify(1);
+
+// A brush, a hatching and a ground, for oil strokes that are lines.
 modifier("oil palette").by("light").range(0.15, 1).color("#1d2447c8", "#33507f90", "#5f8fa830", "#fbefc918", "#fbefc968");
 modifier("oil mixing").by("noise").length(140).range(0.1, 0.9)
     .color("#2a1c4a48", "#8a3f5c28", "transparent", "#2fa39a24", "transparent", "#fff3d048");
@@ -9,8 +15,9 @@ brush("oil").color("#1b1f3d").tint(0.5).darken(0.6).alpha(0.92).width(11).period
 hatching("oil").brush("oil dab").tone(2).spacing(24).angle(68).cross(38).length(70).jitter(0.45);
 basecoat("oil ground").shading("smooth").ramp("#1d2447d8", "#2b3f6ba0", "#4a739a48", "#fbefc910", "#fbefc950");
 
-blank();
-background("#d6a35f");
+unstyle();
+background("#e6d3b0");
 paper("canvas");
-all().silhouette("oil").crease("oil").border("oil").polyline("oil").marked("oil");
-all().hatch("oil").basecoat("flat", "oil ground").color("#9db8b4").tint(1);
+sky("#c9a47c70", "#f3e2c0a0", "#c4d3d0d0", "#7fa5c4f0"); sky_paint("oil");
+all().paint("oil").basecoat("flat").tint(1);
+all().polyline("rigger").marked("rigger");

@@ -1,4 +1,11 @@
-// Washes that pool and dry with darker edges, over a faint pencil line.
+// Transparent washes that bleed, bloom and dry with darker edges, under a faint pencil line.
+paint("watercolour").technique("wash").density(0.92).shade("#8290c4d0").sunlight("#ffffff60").softness(0.55).contact(0.4).haze("#c8d8e860")
+    .variation(0.6).detail(0.5).wobble(2).grain(0.55).edge_darkening(0.7).blooms(0.6).bleed(0.3).gaps(0.5).dry_brush(0.45);
+brush("watercolour outline").like("pencil").color("#4a4038").width(1.5).alpha(0.4).period(800).pieces(3).stray(2).overshoot(5).fade(30)
+    .modifiers("skips").simplify(1);
+brush("watercolour crease").like("watercolour outline").alpha(0.14);
+
+// Brushes and coats, for washes that are lines or that lie under another style.
 brush("watercolour pencil").like("pencil").width(1.8).alpha(0.45).period(800).pieces(3).stray(3).overshoot(10).fade(30);
 brush("watercolour")
     .color("#2c4f86").tint(0.6).darken(0.45).alpha(0.6).width(15).period(800).taper(70).wiggle(2.5).swell(0.6).grain(0.3)
@@ -7,8 +14,10 @@ basecoat("watercolour first").shading("toon").ramp("#3a56a838", "#3a56a800").shi
 basecoat("watercolour second").shading("toon").ramp("#4a3a6838", "#4a3a6800").shift(-0.02).mottle(0.9).bleed(0.04).grain(0.3);
 basecoat("watercolour wash").mottle(0.85).grain(0.18);
 
-blank();
+unstyle();
 background("#fcf9f1");
 paper("cold-press");
-all().silhouette("watercolour").crease("watercolour").border("watercolour").polyline("watercolour").marked("watercolour");
-all().basecoat("watercolour wash", "watercolour first", "watercolour second").color("#62b5cfa8").tint(1);
+sky("#e8c48c00", "#f0d09838", "#9cc4e060", "#5f9fd4a0"); sky_paint("watercolour"); margin(44);
+all().silhouette("watercolour outline").crease("watercolour crease").border("watercolour outline");
+all().polyline("watercolour outline").marked("watercolour outline");
+all().paint("watercolour").basecoat("flat").tint(1);

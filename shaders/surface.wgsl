@@ -28,6 +28,8 @@ struct SurfaceData {
     coat_count: u32,
     // With no coats, the first only gives the paper.
     coats: array<Coat, 4>,
+    // x: 0 without a style of paint, and otherwise 1 more than its index. y: 1 for a wash. z: 1 if only shadows show.
+    @size(256) paint: vec4u,
 }
 
 // One basecoat: a colour with a ramp, the glaze, over it. Mirrors `CoatData` in Rust.
@@ -215,9 +217,14 @@ struct Painted {
     alpha: f32,
 }
 
-fn painted(in: SurfaceVaryings, is_front: bool) -> Painted {
+// The unit normal on the side that is seen.
+fn seen_normal(in: SurfaceVaryings, is_front: bool) -> vec3f {
     let is_inside = surface.style.x != 0.0 && is_front != (surface.style.x > 0.0);
-    let normal = in.normal * inverseSqrt(max(dot(in.normal, in.normal), 1e-12)) * select(1.0, -1.0, is_inside);
+    return in.normal * inverseSqrt(max(dot(in.normal, in.normal), 1e-12)) * select(1.0, -1.0, is_inside);
+}
+
+fn painted(in: SurfaceVaryings, is_front: bool) -> Painted {
+    let normal = seen_normal(in, is_front);
     let to_eye = normalize(frame.eye.xyz - frame.eye.w * in.scene);
     let brightness = mix(brightness_at(in.scene, normal), vec2f(1.0, 0.0), surface.alpha.w);
     let texel = texel_at(in);
@@ -228,7 +235,8 @@ fn painted(in: SurfaceVaryings, is_front: bool) -> Painted {
     if RICH {
         for (var layer = 0u; layer < surface.coat_count; layer++) {
             let coat = surface.coats[layer];
-            paint = over(laid(coat, spot, paper_under(spot.pixel, coat.paper).x, 7.3 * f32(layer)), paint);
+            let top = laid(coat, spot, paper_under(spot.pixel, coat.paper).x, 7.3 * f32(layer));
+            paint = select(over(top, paint), as_glaze(glazed(on_white(top), on_white(paint))), surface.paint.y == 1u);
         }
     } else {
         paint = laid(surface.coats[0], spot, paper_sample.x, 0.0);
@@ -246,13 +254,16 @@ fn painted(in: SurfaceVaryings, is_front: bool) -> Painted {
         frame.time,
     ));
     let coats = premultiplied(saturate(hook_color)) * f32(surface.coat_count > 0u);
-    return Painted(coats, spot.pixel, paper_sample.y, texel.a * in.alpha);
+    // With a style of paint, the paper and the page are added later.
+    let relief = select(LEVEL_RELIEF, paper_sample.y, surface.paint.x == 0u);
+    return Painted(coats, spot.pixel, relief, texel.a * in.alpha);
 }
 
 @fragment
 fn fragment_main(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
     let paint = painted(in, is_front);
-    return with_relief(over(paint.coats, bare_page(paint.pixel)), paint.relief);
+    let page = bare_page(paint.pixel) * f32(surface.paint.x == 0u);
+    return with_relief(over(paint.coats, page), paint.relief);
 }
 
 // Glass and soft sheets are blended over whatever is behind them.

@@ -118,8 +118,8 @@ impl Invocation<'_> {
         Ok(node)
     }
 
-    fn blank(&mut self) -> Result<()> {
-        self.output.layer.blank(self.span.clone());
+    fn blank(&mut self, keeps_colors: bool) -> Result<()> {
+        self.output.layer.blank(self.span.clone(), keeps_colors);
         self.output
             .layer
             .hide_sketches(&self.output.hideable_sketches, self.span.clone());
@@ -136,7 +136,10 @@ impl Invocation<'_> {
     /// Applies a preset's defaults. The nodes that it names are in the built-in layer already.
     fn preset(&mut self, name: &str) -> Result<()> {
         let preset = presets::layer_of(name)?;
-        self.output.layer.blank(self.span.clone());
+        let keeps_colors = !preset
+            .settings
+            .contains_key(&LookNode::defaults(Group::Object).key("color"));
+        self.output.layer.blank(self.span.clone(), keeps_colors);
         self.output.change_count += 1;
         for (key, setting) in &preset.settings {
             if key.node.name.is_none() {
@@ -265,7 +268,10 @@ fn register_commands(engine: &mut Engine) {
             invoke(&call, |it| it.select(Group::Camera, &name))
         })
         .register_fn("blank", |call: NativeCallContext| {
-            invoke(&call, |it| it.blank())
+            invoke(&call, |it| it.blank(false))
+        })
+        .register_fn("unstyle", |call: NativeCallContext| {
+            invoke(&call, |it| it.blank(true))
         })
         .register_fn("preset", |call: NativeCallContext, name: Text| {
             invoke(&call, |it| it.preset(&name))
@@ -339,6 +345,11 @@ fn register_shorthands(engine: &mut Engine) {
     ] {
         engine.register_raw_fn(group.call(), [any], move |call, arguments| {
             set(&call, LookNode::defaults(group), param, arguments)
+        });
+    }
+    for count in 2..=MAX_ARGUMENTS {
+        engine.register_raw_fn("sky", vec![any; count], |call, arguments| {
+            set(&call, LookNode::defaults(Group::Page), "sky", arguments)
         });
     }
     let of_page = Group::Page

@@ -118,6 +118,11 @@ pub const FUNCTION_HELP: &[FunctionHelp] = &[
         "Turns off the style that has been set so far, which leaves a white page with no paper, basecoats, lines or marks.",
     ),
     call(
+        "unstyle",
+        "unstyle()",
+        "Does what `blank()` does, but keeps the colours of objects and patches.",
+    ),
+    call(
         "preset",
         "preset(name)",
         "Replaces the current style with one of the bundled styles, for example `preset(\"pencil\")`.",

@@ -26,6 +26,7 @@ presets!(
     "crayon",
     "watercolour",
     "oil",
+    "gouache",
     "sumi-e",
     "blueprint",
     "technical",

@@ -20,6 +20,7 @@ mod manual;
 mod materials;
 mod media;
 mod outputs;
+mod painting;
 mod pictures;
 mod rig;
 mod screens;

@@ -39,7 +39,16 @@ fn the_demo_scenes_look_like_their_references() {
         ["demo", "cactus", "gears", "tin", "snowman", "eye"]
             .map(|name| root.join(format!("scenes/{name}.ron")));
     let harbour = root.join("scenes/harbour.rhai");
-    let cases: [(&str, &[&str]); 11] = [
+    let cases: [(&str, &[&str]); 14] = [
+        (
+            "watercolour",
+            &[harbour.to_str().unwrap(), "-e", "preset(\"watercolour\")"],
+        ),
+        ("oil", &[harbour.to_str().unwrap(), "-e", "preset(\"oil\")"]),
+        (
+            "gouache",
+            &[harbour.to_str().unwrap(), "-e", "preset(\"gouache\")"],
+        ),
         ("harbour", &[harbour.to_str().unwrap()]),
         ("tin", &[tin.to_str().unwrap()]),
         ("snowman", &[snowman.to_str().unwrap()]),
@@ -77,10 +86,15 @@ fn the_demo_scenes_look_like_their_references() {
             looks_the_same(&picture(&[]), &reference),
             "{name} has changed; if that is meant, run INKLOOP_BLESS=1 ./dev test"
         );
-        assert!(
-            looks_the_same(&on_swiftshader(folder.path(), arguments), &reference),
-            "{name} on SwiftShader"
-        );
+        let on_other_driver = on_swiftshader(folder.path(), arguments);
+        let is_alike = if ["watercolour", "oil", "gouache"].contains(&name) {
+            // Paint thresholds its noise, so a driver's rounding moves some edges.
+            let (mean, _) = perceived_difference(&on_other_driver, &reference);
+            mean < 0.008
+        } else {
+            looks_the_same(&on_other_driver, &reference)
+        };
+        assert!(is_alike, "{name} on SwiftShader");
         if name == "default-style" {
             assert!(
                 !looks_the_same(&picture(&["-e", "all().crease(false)"]), &reference),

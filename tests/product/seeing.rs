@@ -56,7 +56,7 @@ pub fn total_ink(picture: &RgbaImage) -> f32 {
 
 /// The mean and the 99.9th percentile of the difference that the eye would see: both pictures are
 /// blurred a little, and lightness counts for more than hue. The percentile catches one lost line.
-fn perceived_difference(a: &RgbaImage, b: &RgbaImage) -> (f32, f32) {
+pub fn perceived_difference(a: &RgbaImage, b: &RgbaImage) -> (f32, f32) {
     let [a, b] = [a, b].map(|picture| image::imageops::blur(picture, 0.8));
     let difference = |(a, b): (&image::Rgba<u8>, &image::Rgba<u8>)| {
         let [red, green, blue] =

@@ -290,6 +290,10 @@ fn a_soak_leaves_memory_and_threads_flat() {
         // With so few frames to an edit, that would swamp the readings.
         rig.send(":speed 16");
     }
+    // The undo history grows until it has 200 steps, which is not a leak.
+    for step in 0..200 {
+        rig.send(&format!("add(\"x\", \"cone\").spin({step})"));
+    }
     let mut readings = Vec::new();
     for edit in 0..edits {
         let (shape, brush) = (

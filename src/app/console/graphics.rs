@@ -109,12 +109,13 @@ impl TerminalGraphics {
         })
     }
 
-    /// Whether the screen must be cleared before a picture gets `area`. Text does not erase a picture where its
-    /// cells are blank.
-    pub fn needs_clearing(&self, area: Option<Rect>) -> bool {
-        self.shown
-            .as_ref()
-            .is_some_and(|(_, shown)| Some(*shown) != area)
+    /// Whether the screen must be cleared before `picture` is drawn into `area`. Neither blank cells nor a smaller
+    /// picture erase the last one.
+    pub fn needs_clearing(&self, picture: Option<&TerminalPicture>, area: Option<Rect>) -> bool {
+        let size = |picture: &TerminalPicture| picture.pixels.as_ref().map(RgbaImage::dimensions);
+        self.shown.as_ref().is_some_and(|(shown, shown_area)| {
+            Some(*shown_area) != area || size(shown) != picture.and_then(size)
+        })
     }
 
     /// Call this after the screen has been cleared.

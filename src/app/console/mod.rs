@@ -280,14 +280,14 @@ impl<'a> Console<'a> {
     /// Draws the console, and the picture if the terminal can show a real one.
     fn draw(&mut self, screen: &mut TerminalScreen) -> std::io::Result<()> {
         screen.draw(|frame| view::draw(self, frame))?;
+        let render = self.channels.status.render();
         if let Some(graphics) = &mut self.graphics
-            && graphics.needs_clearing(self.pixel_area)
+            && graphics.needs_clearing(render.terminal_picture.as_deref(), self.pixel_area)
         {
             graphics.forget();
             screen.resize(screen.size()?.into())?;
             screen.draw(|frame| view::draw(self, frame))?;
         }
-        let render = self.channels.status.render();
         match (
             &mut self.graphics,
             &render.terminal_picture,

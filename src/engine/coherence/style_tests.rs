@@ -28,7 +28,11 @@ fn pops(model: &Path, code: &str, counts: &dyn Fn(&TrackedLines) -> bool) -> [f6
 #[ignore = "needs INKLOOP_CORPUS"]
 fn every_preset_has_under_a_quarter_of_the_pops() {
     let spot = corpus("models/spot.obj");
-    for name in presets::NAMES {
+    // Opaque paint has no outlines.
+    for name in presets::NAMES
+        .iter()
+        .filter(|name| !["oil", "gouache"].contains(name))
+    {
         let [on, off] = pops(&spot, &format!("preset({name:?})"), &|_| true);
         println!("{name}: {on:.2}% pops, and {off:.2}% with none");
         assert!(on < off / 4.0, "{name}");

@@ -10,7 +10,7 @@ use glam::{Affine3A, Vec2};
 
 use crate::engine::camera::Eye;
 use crate::engine::display::EyeSetup;
-use crate::engine::drawing::media::{Paper, PaperStock, PatchPaint};
+use crate::engine::drawing::media::{Painting, Paper, PaperStock, PatchPaint};
 use crate::engine::lighting::{Lighting, UnlitPatches};
 use crate::engine::look::{Color, Effects, HookParam, Name};
 use crate::engine::mesh::Sphere;
@@ -36,6 +36,7 @@ pub struct Drawing {
     pub surfaces: Vec<Surface>,
     /// The faces of `surfaces` that lie on a larger surface, and must be painted over it.
     pub decals: Arc<Decals>,
+    pub painting: Painting,
     /// The table that [`StrokePoint::medium`] indexes.
     pub media: Vec<Medium>,
     /// The points of all strokes, one stroke after another in the order of drawing.
@@ -61,6 +62,7 @@ impl Drawing {
             params: Vec::new(),
             surfaces: Vec::new(),
             decals: Arc::default(),
+            painting: Painting::default(),
             media: Vec::new(),
             strokes: Vec::new(),
             post_process: PostProcess::default(),
@@ -86,6 +88,7 @@ impl Drawing {
 
     /// Turns the surfaces into holdouts: they show nothing, and still hide the strokes behind them.
     pub fn make_holdouts(&mut self) {
+        self.painting = Painting::default();
         let no_paint = Arc::new(PatchPaint::invisible());
         for surface in &mut self.surfaces {
             surface.paints = [no_paint.clone()].into();

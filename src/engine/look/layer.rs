@@ -183,8 +183,17 @@ impl SettingsLayer {
         self.settings.retain(|key, _| !is_dropped(key));
     }
 
-    /// Sets the page and every object's style to their bare defaults, which masks lower layers.
-    pub fn blank(&mut self, span: Option<Span>) {
+    /// Sets the page and every object's style to their bare defaults, which masks lower layers. With
+    /// `keeps_colors`, the colours that objects and patches were given stay.
+    pub fn blank(&mut self, span: Option<Span>, keeps_colors: bool) {
+        let is_kept = |key: &SettingKey| keeps_colors && key.param().name == "color";
+        // A colour that an earlier style gave to everything belongs to that style.
+        let is_of_style = |setting: &Setting| {
+            setting
+                .span
+                .as_ref()
+                .is_some_and(|span| matches!(span.text(), "blank" | "preset"))
+        };
         let first_blanked = [
             (Group::Page, "background"),
             (Group::Patch, "color"),
@@ -193,9 +202,12 @@ impl SettingsLayer {
         for (group, first_param) in first_blanked {
             let defaults = LookNode::defaults(group);
             let first = defaults.key(first_param).index;
-            self.settings
-                .retain(|key, _| key.node.group != group || key.index < first);
-            for key in defaults.keys().skip(first) {
+            self.settings.retain(|key, setting| {
+                key.node.group != group
+                    || key.index < first
+                    || (is_kept(key) && !is_of_style(setting))
+            });
+            for key in defaults.keys().skip(first).filter(|key| !is_kept(key)) {
                 let value = key.param().default_value();
                 self.store(key, value, &span);
             }

@@ -13,13 +13,13 @@ use foldhash::HashMap;
 use super::Show;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::drawing::media::{
-    Coat, FrameTiming, MAX_STOCKS, Paper, PaperPin, PaperStock, PatchPaint, PictureSource,
-    PictureUse, swatches,
+    Coat, FrameTiming, MAX_PAINT_STYLES, MAX_STOCKS, Painting, Paper, PaperPin, PaperStock,
+    PatchPaint, PictureSource, PictureUse, swatches,
 };
 use crate::engine::drawing::{Background, Medium};
 use crate::engine::look::{
-    self, Basecoat, Brush, CopyIndex, Input, LodTable, Modifier, Moment, Name, Page, PointLists,
-    Sheet, ShotPlacement, Synthesis,
+    self, Basecoat, Brush, CopyIndex, Input, LodTable, Modifier, Moment, Name, Page, PaintStyle,
+    PointLists, Sheet, ShotPlacement, Synthesis, Technique,
 };
 use crate::engine::scene::asset::PatchTexture;
 use crate::engine::stroke::{MarkovModel, Pen, Stamp, StrokeLayer};
@@ -82,6 +82,7 @@ pub struct MaterialBuilder<'a> {
     /// The name of each stock's sheet.
     sheet_names: Vec<Option<Name>>,
     pub stocks: Vec<PaperStock>,
+    pub painting: Painting,
     pub media: Vec<Medium>,
     /// The previous frame's Markov models, which are reused where their examples have not changed.
     cached_markov_models: &'a [Arc<MarkovModel>],
@@ -107,6 +108,7 @@ impl<'a> MaterialBuilder<'a> {
             page: show.look.read(None, moment),
             sheet_names: Vec::new(),
             stocks: Vec::new(),
+            painting: Painting::default(),
             media: Vec::new(),
             cached_markov_models,
             markov_models: Vec::new(),
@@ -114,7 +116,34 @@ impl<'a> MaterialBuilder<'a> {
             lod_tables: HashMap::default(),
         };
         builder.add_stock(builder.page.paper.clone());
+        builder.paint_page();
         builder
+    }
+
+    fn paint_page(&mut self) {
+        let page = &self.page;
+        self.painting.sky = page.sky.clone();
+        self.painting.margin = page.margin;
+        if page.sky.is_some() || page.sky_paint.is_some() {
+            let style = self.show.look.read(page.sky_paint.as_ref(), self.moment);
+            self.painting.page_style = Some(self.find_or_add_paint_style(style));
+        }
+    }
+
+    /// The index of a style of paint. With no room for another, it is that of the last.
+    fn find_or_add_paint_style(&mut self, style: PaintStyle) -> usize {
+        let styles = &mut self.painting.styles;
+        if let Some(index) = styles.iter().position(|known| *known == style) {
+            return index;
+        }
+        if styles.len() < MAX_PAINT_STYLES {
+            styles.push(style);
+        } else {
+            self.moment.warn(Diagnostic::warning(format!(
+                "a picture can use {MAX_PAINT_STYLES} different paints at most, so the others are replaced by one of those"
+            )));
+        }
+        styles.len() - 1
     }
 
     /// The texture of a picture that a setting names, in this frame.
@@ -197,9 +226,23 @@ impl<'a> MaterialBuilder<'a> {
             }),
             None => style,
         };
+        let is_painted = style.paint.is_some() || style.shadows_only;
+        let paint_style: Option<PaintStyle> =
+            is_painted.then(|| self.show.look.read(style.paint.as_ref(), object.moment));
+        let technique = paint_style
+            .as_ref()
+            .map_or(Technique::Plain, |it| it.technique);
+        // A technique needs a colour to paint, and has a grain of its own that moves with the surface.
+        let needs_coat =
+            technique != Technique::Plain && style.basecoat.is_empty() && !style.shadows_only;
+        let flat_coat = needs_coat.then(|| Name::from("flat"));
         let mut coats = Vec::with_capacity(style.basecoat.len());
-        for name in style.basecoat.iter() {
-            let settings: Basecoat = self.show.look.read(Some(name), object.moment);
+        for name in style.basecoat.iter().chain(&flat_coat) {
+            let mut settings: Basecoat = self.show.look.read(Some(name), object.moment);
+            if technique != Technique::Plain {
+                settings.grain = 0.0;
+                settings.bleed = 0.0;
+            }
             let paper = self.paper(settings.paper.as_ref(), object.pin);
             let is_lowest = coats.is_empty();
             coats.push(Coat::new(
@@ -215,6 +258,8 @@ impl<'a> MaterialBuilder<'a> {
             tint: style.tint,
             picture,
             coats,
+            style_index: paint_style.map(|it| self.find_or_add_paint_style(it)),
+            shows_only_shadows: style.shadows_only,
         })
     }
 

@@ -45,7 +45,10 @@ impl<'a> ObjectSettings<'a> {
             distance: world_radius * eye.position().distance(posed.centre()),
         };
         let moment = moment_of(context, object, screen_radius, placement);
-        let base = look.read_shared(Some(&object.settings_name), moment);
+        let mut base: Cow<look::Object> = look.read_shared(Some(&object.settings_name), moment);
+        if base.shadows_only {
+            remove_marks(base.to_mut());
+        }
         Self {
             object,
             screen_radius,
@@ -73,7 +76,9 @@ impl<'a> ObjectSettings<'a> {
                 .iter()
                 .filter(|(kind, _)| may_have_lines(posed, *kind))
                 .map(|(_, setting)| setting(style));
-            let names = brushes.chain([&style.hidden, &style.hatch]).flatten();
+            let names = brushes
+                .chain([&style.hidden, &style.hatch, &style.paint])
+                .flatten();
             for name in names.chain(&style.basecoat) {
                 name.hash(&mut hasher);
             }
@@ -99,6 +104,16 @@ impl<'a> ObjectSettings<'a> {
             drops_seams: !self.base.seams,
         }
     }
+}
+
+/// Takes away what a style would draw on every object, from one that only catches shadows.
+fn remove_marks(style: &mut look::Object) {
+    style.silhouette = None;
+    style.crease = None;
+    style.border = None;
+    style.color_edge = None;
+    style.hatch = None;
+    style.basecoat.clear();
 }
 
 fn moment_of<'a>(
@@ -145,6 +160,7 @@ fn apply_overrides(mut style: look::Object, patch: PatchStyle) -> look::Object {
     if !patch.basecoat.is_empty() {
         style.basecoat = patch.basecoat;
     }
+    style.paint = patch.paint.or(style.paint);
     style.unlit = patch.unlit.or(style.unlit);
     style.hatch = patch.hatch.or(style.hatch);
     style.silhouette = patch.silhouette.or(style.silhouette);

@@ -3,6 +3,8 @@
 use wgpu::TextureViewDimension::{D2, D2Array};
 use wgpu::{BindGroupLayout, BindingType, BufferBindingType};
 
+use super::painting::PaintPicture;
+
 /// Every bind group layout.
 ///
 /// In a scene pass, group 0 is the frame, 1 the paper, 2 the pass's own data, and 3 a texture.
@@ -22,6 +24,8 @@ pub(super) struct BindGroupLayouts {
     pub texture: BindGroupLayout,
     /// The colours and the depths of a cubemap's faces.
     pub cubemap: BindGroupLayout,
+    /// The styles of paint, the dabs, and each `PaintPicture`.
+    pub painting: BindGroupLayout,
     /// The only group of a pass that reads finished pictures: uniforms, two textures and a sampler.
     pub image_pass: BindGroupLayout,
 }
@@ -45,6 +49,13 @@ impl BindGroupLayouts {
             surface: layout(&[dynamic_uniform, storage]),
             texture: layout(&[texture, sampler]),
             cubemap: layout(&[array, unfiltered_array]),
+            painting: layout(
+                &[
+                    &[uniform, storage][..],
+                    &[texture; PaintPicture::INPUTS.len()],
+                ]
+                .concat(),
+            ),
             image_pass: layout(&[uniform, texture, texture, sampler]),
         }
     }

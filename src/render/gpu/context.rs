@@ -3,7 +3,7 @@
 use wgpu::BindingResource::{Sampler, TextureView};
 
 use super::pipeline_spec::{Culling, ShaderFeatures, ViewKind};
-use super::targets::{self, RenderTargets, TargetRole};
+use super::targets::{self, DepthUse, RenderTargets, TargetRole};
 use super::textures::TextureCache;
 use super::{Gpu, PassKind, Pipelines};
 use crate::engine::scene::asset::PatchTexture;
@@ -52,7 +52,7 @@ impl RenderContext {
     pub fn scene_pass(
         &mut self,
         target: &wgpu::TextureView,
-        load: wgpu::LoadOp<wgpu::Color>,
+        start: (wgpu::LoadOp<wgpu::Color>, DepthUse),
         view_kind: ViewKind,
         groups: &SceneBindGroups,
         draw: impl FnOnce(&mut ScenePass),
@@ -64,7 +64,7 @@ impl RenderContext {
                 PassKind::Surface,
                 encoder,
                 target,
-                load,
+                start,
             );
             groups.bind(&mut pass);
             draw(&mut ScenePass {
@@ -73,6 +73,28 @@ impl RenderContext {
                 textures: &mut self.textures,
                 pass,
                 view_kind,
+            });
+        });
+    }
+
+    /// Submits one pass without a depth buffer, in which `draw` draws into `target`.
+    pub fn flat_pass(
+        &mut self,
+        kind: PassKind,
+        target: &wgpu::TextureView,
+        load: wgpu::LoadOp<wgpu::Color>,
+        groups: &SceneBindGroups,
+        draw: impl FnOnce(&mut ScenePass),
+    ) {
+        self.gpu.submit(|encoder| {
+            let mut pass = targets::begin_color_pass(&self.gpu, kind, encoder, target, load);
+            groups.bind(&mut pass);
+            draw(&mut ScenePass {
+                gpu: &self.gpu,
+                pipelines: &self.pipelines,
+                textures: &mut self.textures,
+                pass,
+                view_kind: ViewKind::Direct,
             });
         });
     }

@@ -12,7 +12,7 @@ use super::context::{RenderContext, SceneBindGroups, ScenePass};
 use super::frame::{FrameBuffers, FrameData};
 use super::pipeline_spec::ViewKind;
 use super::surfaces::SurfaceRenderer;
-use super::targets::{self, TargetRole};
+use super::targets::{self, DepthUse, TargetRole};
 use crate::engine::camera::{Eye, HEIGHT_POINTS, WideProjection};
 use crate::engine::drawing::Drawing;
 
@@ -25,6 +25,8 @@ const SIDE_STEP_TEXELS: u32 = 32;
 
 /// The colour and depth of six cube faces, as array textures.
 pub struct Cubemap {
+    /// Whether its colours are those of the pass `Guide`, which needs no depths.
+    is_guide: bool,
     colors: wgpu::Texture,
     depths: wgpu::Texture,
 }
@@ -37,14 +39,16 @@ impl Cubemap {
         side.next_multiple_of(SIDE_STEP_TEXELS)
     }
 
-    pub fn new(context: &RenderContext, side: u32) -> Self {
-        let six_layers = |format: wgpu::TextureFormat, usage: TextureUsages| {
+    pub fn new(context: &RenderContext, side: u32, is_guide: bool) -> Self {
+        let six_layers = |side: u32, format: wgpu::TextureFormat, usage: TextureUsages| {
             let usage = usage | TextureUsages::TEXTURE_BINDING;
             targets::create_target(&context.gpu, [side, side, 6], format, 1, usage)
         };
+        let depth_side = if is_guide { 2 } else { side };
         Self {
-            colors: six_layers(context.pipelines.format, TextureUsages::COPY_DST),
-            depths: six_layers(targets::DEPTH_FORMAT, TextureUsages::empty()),
+            is_guide,
+            colors: six_layers(side, context.pipelines.format, TextureUsages::COPY_DST),
+            depths: six_layers(depth_side, targets::DEPTH_FORMAT, TextureUsages::empty()),
         }
     }
 
@@ -71,7 +75,9 @@ impl Cubemap {
             face_data.clip_from_scene = eye.clip_from_scene;
             frame.set_uniforms(&context.gpu, face_data);
             self.draw_color(context, face, eye, surfaces, groups);
-            self.draw_depth(context, face, eye, surfaces, groups);
+            if !self.is_guide {
+                self.draw_depth(context, face, eye, surfaces, groups);
+            }
         }
         frame.set_uniforms(&context.gpu, frame_data);
 
@@ -94,16 +100,20 @@ impl Cubemap {
         // Draw to a 2D texture and copy it, because Mesa's software rasterizer loses samples that
         // are resolved into any layer but the first.
         let staging = context.target([self.colors.width(); 2], TargetRole::CubeFace);
-        context.scene_pass(
-            &staging,
-            targets::CLEAR,
-            ViewKind::CubeFace,
-            groups,
-            |scene| {
-                surfaces.draw(eye, scene, PassKind::Surface);
-                surfaces.draw(eye, scene, PassKind::Translucent);
-            },
-        );
+        let (depth_use, kinds): (_, &[_]) = if self.is_guide {
+            (DepthUse::SingleSampled, &[PassKind::Guide])
+        } else {
+            (
+                DepthUse::Temporary,
+                &[PassKind::Surface, PassKind::Translucent],
+            )
+        };
+        let start = (targets::CLEAR, depth_use);
+        context.scene_pass(&staging, start, ViewKind::CubeFace, groups, |scene| {
+            for &kind in kinds {
+                surfaces.draw(eye, scene, kind);
+            }
+        });
         let origin = uvec3(0, 0, face as u32);
         targets::copy_into(&context.gpu, staging.texture(), &self.colors, origin);
     }

@@ -8,6 +8,7 @@ use naga::{AddressSpace, Binding, Handle, Module, Type, TypeInner};
 use super::deform::mesh::{DeformerData, NoiseWaveData, TermData};
 use super::frame::{FrameData, SceneLightData, ShadowViewData};
 use super::meshes::{GeometryAttributes, PaintAttributes};
+use super::painting::{PaintStyleData, PaintTableData};
 use super::paper::SheetData;
 use super::patch_data::{CoatData, SurfaceData};
 use super::post_process::{EffectsData, TrailData};
@@ -18,6 +19,7 @@ use super::warp::{ProjectionPassData, WarpMeshData};
 use super::{PassKind, Shaders, deform, meshes, warp, warp_benchmark};
 use crate::engine::display::WarpNode;
 use crate::engine::drawing::StrokePoint;
+use crate::engine::drawing::media::Dab;
 use crate::engine::mesh::BvhBranch;
 
 /// The size of a struct, and the WGSL name and the offset of each of its members, in bytes.
@@ -61,7 +63,16 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
             layout!(ScreenProjectionData: lens, source, hollow, size, level, evenness)
         }
         ("SheetData", _) => layout!(SheetData: scale, contrast, brightness, relief, tone),
-        ("SurfaceData", _) => layout!(SurfaceData: color, own, alpha, style, coat_count, coats),
+        ("SurfaceData", _) => {
+            layout!(SurfaceData: color, own, alpha, style, coat_count, coats, paint)
+        }
+        ("PaintTable", _) => layout!(PaintTableData: sky, page_style, margin, is_wide, styles),
+        ("PaintStyle", _) => layout!(PaintStyleData:
+            shade, sunlight, haze, palette, palette_size, technique, size, softness, contact, haze_distance,
+            variation, detail, wobble, grain, density, edge_darkening, blooms, bleed, gaps, dry_brush, impasto, smudge),
+        ("Dab", _) => {
+            layout!(Dab: position, direction, distance, slope, spacing, weight, seed, style_index, kind, rank)
+        }
         ("Coat", _) => {
             layout!(CoatData: color, dark, lit, tones, pigment, paper, glaze, mottle_frequency)
         }

@@ -3,7 +3,8 @@
 //! [`Renderer`] is the entry point. For each eye it runs these stages:
 //!
 //! 1. `view` draws the scene: it bakes the `paper`, then draws the `surfaces` (through a `cubemap`
-//!    for a wide view), the page and the `strokes`, and runs the user's post hook.
+//!    for a wide view), the page and the `strokes`, and runs the user's post hook. If the drawing
+//!    has paint, `painting` repaints the surfaces before the strokes are drawn.
 //! 2. `post_process` adds trails, effects and dissolves.
 //! 3. `warp` maps the picture to a projection screen or through a warp mesh. That is the *pixel
 //!    method*. The *vertex method* warps the geometry in stage 1 instead, after `tessellate`.
@@ -27,6 +28,7 @@ mod layout_tests;
 mod meshes;
 mod packed_buffers;
 mod page;
+mod painting;
 mod paper;
 mod params;
 mod pass_kind;

@@ -63,7 +63,8 @@ impl PageCache {
             let size = targets::size_of_view(target);
             let usage = TextureUsages::COPY_SRC;
             let page = targets::create_target_view(&context.gpu, size, texture.format(), 1, usage);
-            context.scene_pass(&page, targets::CLEAR, ViewKind::Direct, groups, |scene| {
+            let start = (targets::CLEAR, targets::DepthUse::Temporary);
+            context.scene_pass(&page, start, ViewKind::Direct, groups, |scene| {
                 scene.draw_fullscreen(PassKind::Page, ShaderFeatures::Plain)
             });
             page

@@ -37,11 +37,17 @@ pub enum PassKind {
     Effects,
     /// Draws strokes over a finished picture.
     Overlay,
+    /// Draws the distance, the shade and the style of paint of the surfaces.
+    Guide,
+    /// Resamples a cubemap of `Guide` into a wide view.
+    GuideResample,
+    /// Paints the picture. Each `PaintStep` is a variant of it.
+    Paint,
 }
 
 impl PassKind {
     /// Every pass, in the order of the discriminants.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 20] = [
         Self::PaperBake,
         Self::Surface,
         Self::Decal,
@@ -59,6 +65,9 @@ impl PassKind {
         Self::Trail,
         Self::Effects,
         Self::Overlay,
+        Self::Guide,
+        Self::GuideResample,
+        Self::Paint,
     ];
 
     /// Whether an ordinary picture may need this pass. The rest serve screens, stereo and live shows.
@@ -82,8 +91,30 @@ impl PassKind {
                 "screen_geometry.wgsl",
                 "common.wgsl",
                 "lighting.wgsl",
+                "pigment.wgsl",
                 "surface.wgsl",
                 "basecoat.wgsl",
+            ],
+            Self::Guide => &[
+                "screen_geometry.wgsl",
+                "common.wgsl",
+                "lighting.wgsl",
+                "pigment.wgsl",
+                "surface.wgsl",
+                "guide_encoding.wgsl",
+                "guide.wgsl",
+                "basecoat.wgsl",
+            ],
+            Self::Paint => &[
+                "screen_geometry.wgsl",
+                "common.wgsl",
+                "pigment.wgsl",
+                "guide_encoding.wgsl",
+                "painting.wgsl",
+                "paint_reference.wgsl",
+                "wash.wgsl",
+                "dabs.wgsl",
+                "dab_marks.wgsl",
             ],
             Self::Page => &["screen_geometry.wgsl", "common.wgsl", "page.wgsl"],
             Self::Stroke | Self::Overlay => &[
@@ -99,7 +130,7 @@ impl PassKind {
                 "post.wgsl",
             ],
             Self::Depth => &["screen_geometry.wgsl", "common.wgsl", "depth.wgsl"],
-            Self::CubemapResample => &[
+            Self::CubemapResample | Self::GuideResample => &[
                 "screen_geometry.wgsl",
                 "common.wgsl",
                 "cubemap_resample.wgsl",

@@ -8,7 +8,7 @@ use glam::Vec4;
 use super::pipeline_spec::ShaderFeatures;
 use crate::engine::drawing::Drawing;
 use crate::engine::drawing::media::{Coat, PatchPaint};
-use crate::engine::look::{Color, Follows, MAX_COATS};
+use crate::engine::look::{Color, Follows, MAX_COATS, Technique};
 use crate::engine::scene::asset::{AlphaMode, Patch, PatchTexture};
 use crate::engine::scene::{Material, PosedMesh};
 
@@ -23,6 +23,8 @@ pub struct SurfaceData {
     pub style: [f32; 3],
     pub coat_count: u32,
     pub coats: [CoatData; MAX_COATS],
+    pub paint: [u32; 4],
+    padding: [[u32; 4]; 15],
 }
 
 /// Mirrors `Coat` in `surface.wgsl`, which describes the fields.
@@ -45,6 +47,8 @@ pub struct CoatData {
 pub struct SurfacePacker {
     /// The page's paper, which a surface without coats shows.
     page_paper: Vec4,
+    /// For each of the drawing's styles of paint, whether it is a wash.
+    are_washes: Vec<bool>,
     pub surfaces: Vec<SurfaceData>,
     /// The premultiplied colours of every coat's glaze, in sequence.
     pub glaze_colors: Vec<Vec4>,
@@ -70,6 +74,13 @@ impl SurfacePacker {
     pub fn new(drawing: &Drawing) -> Self {
         Self {
             page_paper: drawing.page.paper.packed(),
+            are_washes: Vec::from_iter(
+                drawing
+                    .painting
+                    .styles
+                    .iter()
+                    .map(|style| style.technique == Technique::Wash),
+            ),
             ..Self::default()
         }
     }
@@ -121,6 +132,16 @@ impl SurfacePacker {
             style: [winding_sign, paint.tint, f32::from(texture.is_some())],
             coat_count: paint.coats.len() as u32,
             coats,
+            paint: [
+                paint.style_index.map_or(0, |index| index as u32 + 1),
+                paint
+                    .style_index
+                    .is_some_and(|index| self.are_washes[index])
+                    .into(),
+                paint.shows_only_shadows.into(),
+                0,
+            ],
+            padding: Zeroable::zeroed(),
         };
         (
             add_once(&mut self.surfaces, &mut self.surface_indices, &[data]),
@@ -169,11 +190,15 @@ pub fn features_for(
     texture: Option<&PatchTexture>,
     drawing: &Drawing,
 ) -> ShaderFeatures {
+    // Paint takes its light from the guide, so its coats need lights only for glazes of their own.
+    let needs_light = |coat: &Coat| {
+        paint.style_index.is_none() || coat.glaze.0.iter().any(|it| *it != coat.glaze.0[0])
+    };
     let is_rich = |coat: &Coat| {
         coat.glaze.0.len() > 2
             || coat.settings.mottle > 0.0
             || coat.paper.pin.is_some()
-            || !drawing.lighting.separate_lights.is_empty()
+            || (needs_light(coat) && !drawing.lighting.separate_lights.is_empty())
     };
     let coats = &paint.coats;
     if drawing.page.is_rich() || coats.len() > 1 || coats.iter().any(is_rich) {

@@ -3,6 +3,7 @@
 use wgpu::{BindGroupLayout, BlendState};
 
 use super::bind_groups::BindGroupLayouts;
+use super::painting::{NOISE_FORMAT, PaintStep};
 use super::{PassKind, Pipelines, meshes, paper, post_process, targets, warp};
 
 /// What a scene pass draws into. The discriminant is the value of `VIEW` in `common.wgsl`.
@@ -28,6 +29,16 @@ pub enum ShaderFeatures {
 }
 
 const FEATURE_LEVELS: u32 = 3;
+
+const OVER: BlendState = BlendState::PREMULTIPLIED_ALPHA_BLENDING;
+const SUM: wgpu::BlendComponent = wgpu::BlendComponent {
+    dst_factor: wgpu::BlendFactor::One,
+    ..wgpu::BlendComponent::REPLACE
+};
+const ADDED: BlendState = BlendState {
+    color: SUM,
+    alpha: SUM,
+};
 
 impl ViewKind {
     /// The number of a scene pass's pipeline variant.
@@ -80,6 +91,8 @@ impl Culling {
 #[derive(Clone, Copy, PartialEq)]
 enum DepthMode {
     Disabled,
+    /// The pass has a depth buffer, which this pipeline leaves alone.
+    Ignored,
     Test,
     TestAndWrite,
 }
@@ -108,13 +121,13 @@ pub struct PipelineSpec<'a> {
     vertex_entry_point: &'static str,
     /// `None` for a depth-only pass.
     fragment: Option<FragmentStage>,
-    is_blended: bool,
+    blend: Option<BlendState>,
     depth: DepthMode,
     sample_count: u32,
 }
 
 impl<'a> PipelineSpec<'a> {
-    pub fn new(kind: PassKind, pipelines: &'a Pipelines) -> Self {
+    pub fn new(kind: PassKind, variant: u32, pipelines: &'a Pipelines) -> Self {
         let BindGroupLayouts {
             frame,
             paper,
@@ -123,6 +136,7 @@ impl<'a> PipelineSpec<'a> {
             surface,
             texture,
             cubemap,
+            painting,
             image_pass,
         } = &pipelines.layouts;
 
@@ -133,7 +147,7 @@ impl<'a> PipelineSpec<'a> {
             vertex_buffers: &[],
             vertex_entry_point: "whole_picture",
             fragment: Some(FragmentStage::writing(pipelines.format)),
-            is_blended: false,
+            blend: None,
             depth: DepthMode::Disabled,
             sample_count: 1,
         };
@@ -165,7 +179,7 @@ impl<'a> PipelineSpec<'a> {
                     entry_point: "translucent_fragment",
                     format: pipelines.format,
                 }),
-                is_blended: true,
+                blend: Some(OVER),
                 depth: DepthMode::Test,
                 ..mesh
             },
@@ -174,24 +188,65 @@ impl<'a> PipelineSpec<'a> {
                 sample_count: 1,
                 ..mesh
             },
+            PassKind::Guide => Self {
+                fragment: Some(FragmentStage {
+                    entry_point: "guide_fragment",
+                    format: pipelines.format,
+                }),
+                sample_count: 1,
+                ..mesh
+            },
+            PassKind::GuideResample => Self {
+                sample_count: 1,
+                ..in_scene(&[cubemap], DepthMode::TestAndWrite)
+            },
+            PassKind::Paint => {
+                let step = PaintStep::of_variant(variant);
+                let base = match step {
+                    PaintStep::CopyUnderStrokes => {
+                        in_scene(&[painting, texture], DepthMode::Ignored)
+                    }
+                    _ => fullscreen(&[frame, paper, painting, texture]),
+                };
+                Self {
+                    vertex_entry_point: if step.draws_dabs() {
+                        "dab_vertex"
+                    } else {
+                        "picture_vertex"
+                    },
+                    fragment: Some(FragmentStage {
+                        entry_point: step.entry_point(),
+                        format: if step == PaintStep::Noise {
+                            NOISE_FORMAT
+                        } else {
+                            pipelines.format
+                        },
+                    }),
+                    blend: match step {
+                        PaintStep::Noise => Some(ADDED),
+                        _ => step.draws_dabs().then_some(OVER),
+                    },
+                    ..base
+                }
+            }
             PassKind::Page => in_scene(&[], DepthMode::Test),
             PassKind::CubemapResample => Self {
-                is_blended: true,
+                blend: Some(OVER),
                 ..in_scene(&[cubemap], DepthMode::TestAndWrite)
             },
             PassKind::Stroke => Self {
                 vertex_entry_point: "vertex_main",
-                is_blended: true,
+                blend: Some(OVER),
                 ..in_scene(&[strokes, texture], DepthMode::Test)
             },
             PassKind::Overlay => Self {
                 vertex_entry_point: "vertex_main",
-                is_blended: true,
+                blend: Some(OVER),
                 ..fullscreen(&[frame, paper, strokes, texture])
             },
             PassKind::PostHook => fullscreen(&[frame, paper, texture]),
             PassKind::ScreenMask => Self {
-                is_blended: true,
+                blend: Some(OVER),
                 ..fullscreen(&[frame, paper])
             },
             PassKind::Projection | PassKind::StereoComposite | PassKind::Effects => {
@@ -231,6 +286,7 @@ impl<'a> PipelineSpec<'a> {
                 vec![("SHAPE", shape), ("OBSERVED", f64::from(variant % 2))]
             }
             PassKind::Effects => vec![("MIXES", whole)],
+            PassKind::Paint => vec![("RICH", f64::from(variant % 2))],
             PassKind::Warp | PassKind::Trail => Vec::new(),
             _ => {
                 let features = variant % FEATURE_LEVELS;
@@ -254,11 +310,8 @@ impl<'a> PipelineSpec<'a> {
             constants,
             ..Default::default()
         };
-        let blend = self
-            .is_blended
-            .then_some(BlendState::PREMULTIPLIED_ALPHA_BLENDING);
         let color_targets = [self.fragment.map(|stage| wgpu::ColorTargetState {
-            blend,
+            blend: self.blend,
             ..stage.format.into()
         })];
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -296,8 +349,8 @@ impl<'a> PipelineSpec<'a> {
 
     /// Decodes the [`Culling`] in a variant's number.
     fn cull_mode(&self, variant: u32) -> Option<wgpu::Face> {
-        use PassKind::{Depth, Surface, Translucent};
-        if !matches!(self.kind, Surface | Translucent | Depth) {
+        use PassKind::{Depth, Guide, Surface, Translucent};
+        if !matches!(self.kind, Surface | Translucent | Depth | Guide) {
             return None;
         }
         let modes = [None, Some(wgpu::Face::Back), Some(wgpu::Face::Front)];
@@ -311,7 +364,10 @@ impl<'a> PipelineSpec<'a> {
         Some(wgpu::DepthStencilState {
             format: targets::DEPTH_FORMAT,
             depth_write_enabled: Some(self.depth == DepthMode::TestAndWrite),
-            depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
+            depth_compare: Some(match self.depth {
+                DepthMode::Ignored => wgpu::CompareFunction::Always,
+                _ => wgpu::CompareFunction::GreaterEqual,
+            }),
             stencil: Default::default(),
             bias: self.depth_bias(variant),
         })

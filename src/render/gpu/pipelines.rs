@@ -124,7 +124,7 @@ impl Pipelines {
             let module = program
                 .module
                 .get_or_init(|| gpu.shader_module(&program.wgsl));
-            PipelineSpec::new(kind, self).compile(&gpu.device, module, variant)
+            PipelineSpec::new(kind, variant, self).compile(&gpu.device, module, variant)
         })
     }
 }

@@ -220,10 +220,11 @@ impl GpuRenderer {
 
     fn choose_warp_method(&mut self, drawing: &Drawing, size: [u32; 2]) -> MethodChoice {
         let display = &drawing.eye_setup.display;
-        // The post hook and the effects read the unwarped picture, which the vertex method never makes.
+        // The post hook, the effects and paint read the unwarped picture, which the vertex method never makes.
         let allows_vertex_method = display.supports_vertex_method()
             && !self.context.pipelines.has_post_hook
-            && !drawing.post_process.has_unwarped_pass();
+            && !drawing.post_process.has_unwarped_pass()
+            && drawing.painting.is_empty();
 
         let mut choice = MethodChoice::default();
         if allows_vertex_method {

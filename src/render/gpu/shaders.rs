@@ -28,7 +28,15 @@ macro_rules! built_in {
 pub const HOOKS: [(&str, &str); 4] =
     built_in!("brush.wgsl", "basecoat.wgsl", "paper.wgsl", "post.wgsl");
 /// The other files. Users may replace these too, but they may change in any release.
-const INTERNALS: [(&str, &str); 18] = built_in!(
+const INTERNALS: [(&str, &str); 26] = built_in!(
+    "pigment.wgsl",
+    "guide_encoding.wgsl",
+    "guide.wgsl",
+    "painting.wgsl",
+    "paint_reference.wgsl",
+    "wash.wgsl",
+    "dabs.wgsl",
+    "dab_marks.wgsl",
     "common.wgsl",
     "lighting.wgsl",
     "paper_bake.wgsl",
@@ -253,10 +261,10 @@ impl Shaders {
 
     /// Whether a pass is validated and compiled when the shaders are loaded, and not at first use.
     pub(super) fn is_compiled_eagerly(&self, kind: PassKind) -> bool {
-        // These have the same source as the stroke pass and the surface pass, which are always checked.
+        // These have the same source as another pass, which is checked.
         let shares_source = matches!(
             kind,
-            PassKind::Overlay | PassKind::Decal | PassKind::Translucent
+            PassKind::Overlay | PassKind::Decal | PassKind::Translucent | PassKind::GuideResample
         );
         !shares_source && (kind.is_core() || !self.is_built_in(kind))
     }

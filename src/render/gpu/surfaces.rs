@@ -138,6 +138,8 @@ pub struct SurfaceRenderer {
     /// The `SurfaceData` that `draws` refer to.
     uniforms: StreamBuffer,
     glaze_colors: StreamBuffer,
+    /// What the pass `Guide` needs for the drawing's lights.
+    guide_features: ShaderFeatures,
 }
 
 impl SurfaceRenderer {
@@ -151,6 +153,7 @@ impl SurfaceRenderer {
             meshes: HashMap::default(),
             uniforms: StreamBuffer::new(gpu, wgpu::BufferUsages::UNIFORM),
             glaze_colors: StreamBuffer::new(gpu, wgpu::BufferUsages::STORAGE),
+            guide_features: ShaderFeatures::Plain,
         }
     }
 
@@ -173,6 +176,11 @@ impl SurfaceRenderer {
         };
         self.upload_meshes(gpu, &surfaces, vertex_warp.is_some(), pixel_size_radii);
 
+        self.guide_features = if drawing.lighting.separate_lights.is_empty() {
+            ShaderFeatures::Plain
+        } else {
+            ShaderFeatures::Rich
+        };
         let mut packer = SurfacePacker::new(drawing);
         self.draws.clear();
         for (object, surface) in drawing.surfaces.iter().enumerate() {
@@ -294,7 +302,7 @@ impl SurfaceRenderer {
 
     /// Draws the prepared patches, with frustum culling against `eye`.
     ///
-    /// The pass `Translucent` draws glass and soft sheets. `Surface` and `Depth` draw the rest, and
+    /// The pass `Translucent` draws glass and soft sheets. `Surface`, `Depth` and `Guide` draw the rest, and
     /// `Surface` ends with the decals.
     pub fn draw(&self, eye: &Eye, scene: &mut ScenePass, kind: PassKind) {
         const STRIDE: u32 = size_of::<SurfaceData>() as u32;
@@ -324,6 +332,7 @@ impl SurfaceRenderer {
             }
             let features = match kind {
                 PassKind::Depth => ShaderFeatures::Plain,
+                PassKind::Guide => self.guide_features,
                 _ => draw.features,
             };
             scene.set_culling_pipeline(kind, features, draw.culling);

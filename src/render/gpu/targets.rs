@@ -4,6 +4,7 @@ use glam::{UVec2, UVec3, Vec2};
 use image::RgbaImage;
 use wgpu::{TextureFormat, TextureUsages};
 
+use super::painting::PaintPicture;
 use super::pool::Pool;
 use super::{Gpu, PassKind, Pipelines};
 
@@ -18,6 +19,8 @@ pub enum TargetRole {
     Output,
     /// The scene, before the post hook.
     PostHookInput,
+    /// One of the steps towards a painting.
+    Painting(PaintPicture),
     /// One face, before it is copied into the cubemap.
     CubeFace,
     /// The picture of the eye with this index, before the stereo composite.
@@ -34,6 +37,18 @@ pub enum TargetRole {
     DissolveOld(usize),
 }
 
+/// How a pass uses its depth buffer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DepthUse {
+    /// It is cleared at the start, and discarded at the end.
+    Temporary,
+    /// As `Temporary`, in a pass that is never multisampled.
+    SingleSampled,
+    /// It is cleared at the start, and kept for a pass that uses `Reused`.
+    Kept,
+    Reused,
+}
+
 /// The attachments that a pass with depth needs beside its target.
 struct ScratchAttachments {
     depth: wgpu::TextureView,
@@ -44,8 +59,8 @@ struct ScratchAttachments {
 /// The intermediate textures of one renderer.
 pub struct RenderTargets {
     colors: Pool<([u32; 2], TargetRole), wgpu::TextureView>,
-    /// By size in pixels.
-    scratch: Pool<[u32; 2], ScratchAttachments>,
+    /// By size in pixels, and sample count.
+    scratch: Pool<([u32; 2], u32), ScratchAttachments>,
     /// The sampler for reading a target: bilinear, and clamped at the edges.
     pub sampler: wgpu::Sampler,
 }
@@ -83,7 +98,7 @@ impl RenderTargets {
         self.colors.get_or_create((size, role), create).clone()
     }
 
-    /// Begins a pass on `target`, with a cleared depth buffer and the pipelines' multisampling. With
+    /// Begins a pass on `target`, with a depth buffer and the pipelines' multisampling. With
     /// multisampling, `load` must clear.
     pub fn begin_pass_with_depth<'a>(
         &mut self,
@@ -92,24 +107,39 @@ impl RenderTargets {
         kind: PassKind,
         encoder: &'a mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
-        load: wgpu::LoadOp<wgpu::Color>,
+        (load, depth_use): (wgpu::LoadOp<wgpu::Color>, DepthUse),
     ) -> wgpu::RenderPass<'a> {
         let size = size_of_view(target);
-        let sample_count = pipelines.sample_count;
+        let sample_count = match depth_use {
+            DepthUse::SingleSampled => 1,
+            _ => pipelines.sample_count,
+        };
         let create = |format: TextureFormat| {
             create_target_view(gpu, size, format, sample_count, TextureUsages::empty())
         };
-        let scratch = self.scratch.get_or_create(size, || ScratchAttachments {
-            depth: create(DEPTH_FORMAT),
-            multisampled: (sample_count > 1).then(|| create(pipelines.format)),
-        });
+        let scratch = self
+            .scratch
+            .get_or_create((size, sample_count), || ScratchAttachments {
+                depth: create(DEPTH_FORMAT),
+                multisampled: (sample_count > 1).then(|| create(pipelines.format)),
+            });
 
         let mut color = color_attachment(target, load);
         if let Some(multisampled) = &scratch.multisampled {
             color.view = multisampled;
             color.resolve_target = Some(target);
         }
-        let depth = cleared_depth_attachment(&scratch.depth, wgpu::StoreOp::Discard);
+        let store = match depth_use {
+            DepthUse::Kept => wgpu::StoreOp::Store,
+            _ => wgpu::StoreOp::Discard,
+        };
+        let mut depth = cleared_depth_attachment(&scratch.depth, store);
+        if depth_use == DepthUse::Reused {
+            depth.depth_ops = Some(wgpu::Operations {
+                load: wgpu::LoadOp::Load,
+                store,
+            });
+        }
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(color)],
             depth_stencil_attachment: Some(depth),

@@ -24,9 +24,8 @@ impl TimingCategory {
     fn of(kind: PassKind) -> Self {
         use PassKind::*;
         match kind {
-            PaperBake | Surface | Decal | Translucent | Page | Stroke | Depth | CubemapResample => {
-                Self::Scene
-            }
+            PaperBake | Surface | Decal | Translucent | Page | Stroke | Depth | CubemapResample
+            | Guide | GuideResample | Paint => Self::Scene,
             PostHook | Trail | Effects | Overlay => Self::Effects,
             ScreenMask | Projection | MeshProjection | Warp | StereoComposite => Self::Screen,
         }

@@ -5,14 +5,16 @@ use wgpu::BindingResource::{Sampler, TextureView};
 use super::context::{RenderContext, SceneBindGroups, ScenePass};
 use super::cubemap::Cubemap;
 use super::frame::{FrameBuffers, FrameData};
+use super::painting::{PaintPicture, PaintRenderer};
 use super::paper::PaperSheets;
 use super::pipeline_spec::{ShaderFeatures, ViewKind};
 use super::pool::Pool;
 use super::projection_data::ScreenProjectionData;
 use super::strokes::StrokeRenderer;
 use super::surfaces::{SurfaceRenderer, VertexWarp};
-use super::targets::{self, TargetRole};
+use super::targets::{self, DepthUse, TargetRole};
 use super::{Gpu, PassKind};
+use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::display::WarpPlan;
 use crate::engine::drawing::Drawing;
 
@@ -21,8 +23,9 @@ pub struct ViewRenderer {
     frame: FrameBuffers,
     /// By size in pixels.
     papers: Pool<[u32; 2], PaperSheets>,
-    /// By the side of a face, in texels.
-    cubemaps: Pool<u32, Cubemap>,
+    /// By the side of a face in texels, and whether it is for the guide of a painting.
+    cubemaps: Pool<(u32, bool), Cubemap>,
+    painter: PaintRenderer,
     surfaces: SurfaceRenderer,
     strokes: StrokeRenderer,
 }
@@ -49,6 +52,7 @@ impl ViewRenderer {
             frame: FrameBuffers::new(gpu),
             papers: Pool::default(),
             cubemaps: Pool::default(),
+            painter: PaintRenderer::new(gpu),
             surfaces: SurfaceRenderer::new(gpu),
             strokes: StrokeRenderer::new(gpu),
         }
@@ -86,41 +90,109 @@ impl ViewRenderer {
         self.surfaces
             .prepare(&context.gpu, drawing, unwarped_height, vertex_warp);
 
-        let cubemap_group = drawing.eye.wide_projection.map(|chart| {
-            let side = Cubemap::side_for(&chart, unwarped_height);
-            let cubemap = self
-                .cubemaps
-                .get_or_create(side, || Cubemap::new(context, side));
-            let frame = &mut self.frame;
-            cubemap.render(context, drawing, &self.surfaces, frame, frame_data, &groups)
-        });
-
         let has_post_hook = context.pipelines.has_post_hook;
         let hook_input =
             has_post_hook.then(|| context.target(target_size, TargetRole::PostHookInput));
         let scene_target = hook_input.as_ref().unwrap_or(target);
-        let is_page_plain = view_kind == ViewKind::Direct
-            && !drawing.page.is_rich()
-            && target_size == route.source_size;
-        let has_page = is_page_plain
-            && self
-                .paper_for(&context.gpu, drawing, route.source_size)
-                .page
-                .copy_into(context, &frame_data, &groups, scene_target);
-        let load = if has_page {
-            wgpu::LoadOp::Load
+        if drawing.painting.is_empty() {
+            let cubemap_group = self.render_cubemap(context, drawing, frame_data, &groups, false);
+            let is_page_plain = view_kind == ViewKind::Direct
+                && !drawing.page.is_rich()
+                && target_size == route.source_size;
+            let has_page = is_page_plain
+                && self
+                    .paper_for(&context.gpu, drawing, route.source_size)
+                    .page
+                    .copy_into(context, &frame_data, &groups, scene_target);
+            let load = if has_page {
+                wgpu::LoadOp::Load
+            } else {
+                targets::CLEAR
+            };
+            context.scene_pass(
+                scene_target,
+                (load, DepthUse::Temporary),
+                view_kind,
+                &groups,
+                |scene| {
+                    self.draw_surfaces(drawing, cubemap_group, !has_page, scene);
+                    self.strokes.draw(drawing, PassKind::Stroke, scene);
+                },
+            );
         } else {
-            targets::CLEAR
-        };
-        context.scene_pass(scene_target, load, view_kind, &groups, |scene| {
-            self.draw_scene(drawing, cubemap_group, has_page, scene)
-        });
+            self.render_painted(context, drawing, frame_data, &groups, scene_target);
+        }
         if let Some(hook_input) = &hook_input {
             run_post_hook(context, &groups, hook_input, target);
         }
 
         let needs_mask = view_kind == ViewKind::VertexWarped || drawing.eye.is_dome();
         needs_mask.then_some(ScreenMask { view_kind, groups })
+    }
+
+    /// Renders the surfaces or their guide to a cubemap, if the view is a wide one. Returns its bind group.
+    fn render_cubemap(
+        &mut self,
+        context: &mut RenderContext,
+        drawing: &Drawing,
+        frame_data: FrameData,
+        groups: &SceneBindGroups,
+        is_guide: bool,
+    ) -> Option<wgpu::BindGroup> {
+        let height = (frame_data.pixels_per_point * HEIGHT_POINTS).round() as u32;
+        let side = Cubemap::side_for(&drawing.eye.wide_projection?, height);
+        let create = || Cubemap::new(context, side, is_guide);
+        let cubemap = self.cubemaps.get_or_create((side, is_guide), create);
+        Some(cubemap.render(
+            context,
+            drawing,
+            &self.surfaces,
+            &mut self.frame,
+            frame_data,
+            groups,
+        ))
+    }
+
+    /// Draws the surfaces and their guide, has them painted, and draws the strokes over the paint.
+    fn render_painted(
+        &mut self,
+        context: &mut RenderContext,
+        drawing: &Drawing,
+        frame_data: FrameData,
+        groups: &SceneBindGroups,
+        target: &wgpu::TextureView,
+    ) {
+        let size = targets::size_of_view(target);
+        let guide = context.target(size, TargetRole::Painting(PaintPicture::Guide));
+        let cubemap_group = self.render_cubemap(context, drawing, frame_data, groups, true);
+        let start = (targets::CLEAR, DepthUse::SingleSampled);
+        context.scene_pass(
+            &guide,
+            start,
+            ViewKind::Direct,
+            groups,
+            |scene| match cubemap_group {
+                Some(group) => resample_cubemap(&group, PassKind::GuideResample, scene),
+                None => self.surfaces.draw(&drawing.eye, scene, PassKind::Guide),
+            },
+        );
+
+        let colors = context.target(size, TargetRole::Painting(PaintPicture::Colors));
+        let cubemap_group = self.render_cubemap(context, drawing, frame_data, groups, false);
+        context.scene_pass(
+            &colors,
+            (targets::CLEAR, DepthUse::Kept),
+            ViewKind::Direct,
+            groups,
+            |scene| {
+                self.draw_surfaces(drawing, cubemap_group, false, scene);
+            },
+        );
+
+        let draw_strokes =
+            |kind: PassKind, scene: &mut ScenePass| self.strokes.draw(drawing, kind, scene);
+        self.painter
+            .render(context, drawing, groups, target, draw_strokes);
     }
 
     /// Draws only the strokes of `overlay`, over whatever `target` holds.
@@ -133,20 +205,15 @@ impl ViewRenderer {
         let [_, height] = targets::size_of_view(target);
         // An overlay's strokes ignore the paper, so one texel of it is enough.
         let groups = self.upload_frame(context, overlay, FrameData::new(overlay, height), [1, 1]);
-        let gpu = &context.gpu;
-        gpu.submit(|encoder| {
-            let load = wgpu::LoadOp::Load;
-            let mut pass = targets::begin_color_pass(gpu, PassKind::Overlay, encoder, target, load);
-            groups.bind(&mut pass);
-            let mut scene = ScenePass {
-                gpu,
-                pipelines: &context.pipelines,
-                textures: &mut context.textures,
-                pass,
-                view_kind: ViewKind::Direct,
-            };
-            self.strokes.draw(overlay, PassKind::Overlay, &mut scene);
-        });
+        context.flat_pass(
+            PassKind::Overlay,
+            target,
+            wgpu::LoadOp::Load,
+            &groups,
+            |scene| {
+                self.strokes.draw(overlay, PassKind::Overlay, scene);
+            },
+        );
     }
 
     /// Writes the frame's uniforms, and bakes its paper at `paper_size` pixels.
@@ -184,24 +251,23 @@ impl ViewRenderer {
         sheets
     }
 
-    /// Records the scene's draw calls. A wide view takes its surfaces from `cubemap_group`.
-    /// `has_page` tells whether the target holds the page already.
-    fn draw_scene(
-        &mut self,
+    /// Records the draw calls of the surfaces, and of the page if it is needed. A wide view takes its surfaces
+    /// from `cubemap_group`.
+    fn draw_surfaces(
+        &self,
         drawing: &Drawing,
         cubemap_group: Option<wgpu::BindGroup>,
-        has_page: bool,
+        needs_page: bool,
         scene: &mut ScenePass,
     ) {
-        let draw_page = |scene: &mut ScenePass| match (has_page, drawing.page.is_rich()) {
-            (true, _) => {}
-            (false, true) => scene.draw_fullscreen(PassKind::Page, ShaderFeatures::Rich),
-            (false, false) => scene.draw_fullscreen(PassKind::Page, ShaderFeatures::Plain),
+        let draw_page = |scene: &mut ScenePass| match (needs_page, drawing.page.is_rich()) {
+            (false, _) => {}
+            (true, true) => scene.draw_fullscreen(PassKind::Page, ShaderFeatures::Rich),
+            (true, false) => scene.draw_fullscreen(PassKind::Page, ShaderFeatures::Plain),
         };
         if let Some(cubemap_group) = cubemap_group {
             draw_page(scene);
-            scene.pass.set_bind_group(2, &cubemap_group, &[]);
-            scene.draw_fullscreen(PassKind::CubemapResample, ShaderFeatures::Plain);
+            resample_cubemap(&cubemap_group, PassKind::CubemapResample, scene);
         } else {
             self.surfaces.draw(&drawing.eye, scene, PassKind::Surface);
             // The page comes second, so that the depth test skips the pixels that surfaces cover.
@@ -209,8 +275,12 @@ impl ViewRenderer {
             self.surfaces
                 .draw(&drawing.eye, scene, PassKind::Translucent);
         }
-        self.strokes.draw(drawing, PassKind::Stroke, scene);
     }
+}
+
+fn resample_cubemap(cubemap_group: &wgpu::BindGroup, kind: PassKind, scene: &mut ScenePass) {
+    scene.pass.set_bind_group(2, cubemap_group, &[]);
+    scene.draw_fullscreen(kind, ShaderFeatures::Plain);
 }
 
 fn run_post_hook(

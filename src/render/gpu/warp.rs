@@ -182,7 +182,10 @@ impl WarpRenderer {
                 kind,
                 encoder,
                 target,
-                wgpu::LoadOp::Clear(clear_color),
+                (
+                    wgpu::LoadOp::Clear(clear_color),
+                    targets::DepthUse::Temporary,
+                ),
             );
             geometry.draw(pass, pipelines.variant(gpu, kind, variant), &group);
         });

@@ -22,6 +22,9 @@ pub struct PatchPaint {
     pub picture: Option<PatchTexture>,
     /// From the lowest up.
     pub coats: Vec<Coat>,
+    /// The index of its style in the drawing's `Painting`, if it is painted.
+    pub style_index: Option<usize>,
+    pub shows_only_shadows: bool,
 }
 
 impl PatchPaint {
@@ -31,6 +34,8 @@ impl PatchPaint {
             tint: 0.0,
             picture: None,
             coats: Vec::new(),
+            style_index: None,
+            shows_only_shadows: false,
         }
     }
 

@@ -61,6 +61,12 @@ parameters!(Page in Page {
     background: Color = ParamKind::Color("white"),
     /// A picture, a film, a numbered sequence or "camera" over the background colour, cropped to fill the page.
     backdrop: Option<PathBuf> = ParamKind::File,
+    /// Colours that are laid over the background, from the bottom of the picture to its top.
+    sky: Option<Ramp> = ParamKind::Ramp,
+    /// The paint of the sky and the background.
+    sky_paint: Option<Name> = ParamKind::Name(Group::Paint),
+    /// The width of a ragged border that paint leaves bare.
+    margin: f32 = number(&[0.0], 0.0, 500.0, "points"),
     /// The sheet under strokes and surfaces. Called alone, `paper` also selects the sheet: `paper("laid").contrast(2)`.
     paper: Option<Name> = ParamKind::Name(Group::Sheet),
 });

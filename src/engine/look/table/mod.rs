@@ -7,6 +7,7 @@ mod focus;
 mod inspect;
 mod media;
 mod objects;
+mod paint;
 mod screens;
 mod stage;
 mod strokes;
@@ -19,6 +20,7 @@ pub use focus::*;
 pub use inspect::*;
 pub use media::*;
 pub use objects::*;
+pub use paint::*;
 pub use screens::*;
 pub use stage::*;
 pub use strokes::*;
@@ -115,6 +117,7 @@ pub enum Group {
     Lod,
     Focus,
     Basecoat,
+    Paint,
     Sheet,
     Camera,
     Light,
@@ -130,7 +133,7 @@ pub enum Group {
 }
 
 impl Group {
-    pub const ALL: [Self; 22] = [
+    pub const ALL: [Self; 23] = [
         Self::Object,
         Self::Patch,
         Self::Brush,
@@ -141,6 +144,7 @@ impl Group {
         Self::Lod,
         Self::Focus,
         Self::Basecoat,
+        Self::Paint,
         Self::Sheet,
         Self::Camera,
         Self::Light,
@@ -187,6 +191,11 @@ impl Group {
                 "basecoat",
                 "One coat of paint on a surface.",
                 Basecoat::PARAMS,
+            ),
+            Self::Paint => (
+                "paint",
+                "How the colours and the light on a surface are painted: as washes, in brush strokes or in printed dots.",
+                PaintStyle::PARAMS,
             ),
             Self::Sheet => ("sheet", "A kind of paper.", Sheet::PARAMS),
             Self::Param => (

@@ -136,6 +136,10 @@ parameters!(Object in Object {
     hatch: Option<Name> = ParamKind::Name(Group::Hatching),
     /// The coats of paint under the strokes, listed from bottom to top.
     basecoat: Vec<Name> = ParamKind::Names(Group::Basecoat, MAX_COATS),
+    /// Paints the colours of the basecoats, and shades them, as washes, in brush strokes or in dots.
+    paint: Option<Name> = ParamKind::Name(Group::Paint),
+    /// Whether the object shows nothing but the shadows that fall on it, as a ground does that is not drawn.
+    shadows_only: bool = ParamKind::Flag(false),
     /// The basecoat's colour. The paper shows through a translucent colour.
     color: Color = ParamKind::Color("white"),
     /// How much of the model's own colours and textures is mixed into `color`. Setting `color` in a higher layer turns the tint off.
@@ -176,6 +180,8 @@ parameters!(PatchStyle in Patch {
     color: Option<Color> = ParamKind::ColorOrOff,
     /// The coats of paint on the patch.
     basecoat: Vec<Name> = ParamKind::Names(Group::Basecoat, MAX_COATS),
+    /// How the patch's colours are painted.
+    paint: Option<Name> = ParamKind::Name(Group::Paint),
     /// How far the patch ignores the light: at 1 it has no shade and no hatching from the light.
     unlit: Option<f32> = fraction(&[]),
     /// The hatching on the patch.

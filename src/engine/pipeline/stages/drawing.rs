@@ -8,9 +8,10 @@ use glam::{Affine3A, Vec2, Vec3, vec2};
 use super::pose::{FrameEye, PreparedScene};
 use crate::engine::camera::{Eye, HEIGHT_POINTS};
 use crate::engine::display::{self, ScreenShape};
-use crate::engine::drawing::media::{Paper, PaperStock};
+use crate::engine::drawing::media::{Painting, Paper, PaperStock};
 use crate::engine::drawing::{Background, Drawing, StrokePoint};
 use crate::engine::look::{Color, Group, LookNode, TestPattern};
+use crate::engine::marks::dabs;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::stroke::{OverlayPainter, VectorText};
 
@@ -37,6 +38,7 @@ pub fn assemble(
         params,
         surfaces: scene.surfaces.clone(),
         decals: eye.decals.clone(),
+        painting: painting_for(context, scene, eye),
         media: scene.media.clone(),
         strokes,
         post_process: scene.post_process.clone(),
@@ -62,6 +64,19 @@ pub fn assemble(
     drawing
 }
 
+/// The scene's paint, with the dabs that one eye may see.
+fn painting_for(context: &FrameContext, scene: &PreparedScene, eye: &FrameEye) -> Painting {
+    let mut painting = scene.painting.clone();
+    if context.mode.builds_strokes() && !painting.is_empty() {
+        let surfaces = scene.surfaces.iter().enumerate();
+        let seen = surfaces.filter(|&(index, _)| eye.occlusion.may_see(index));
+        let seen: Vec<_> = seen.map(|(_, surface)| surface).collect();
+        let place = || dabs::place(&painting, &seen, &eye.camera);
+        painting.dabs = context.timers().hatching.time(place);
+    }
+    painting
+}
+
 fn replace_with_test_pattern(
     drawing: &mut Drawing,
     pattern: TestPattern,
@@ -84,6 +99,7 @@ fn replace_with_test_pattern(
     drawing.stocks = vec![PaperStock::default()];
     drawing.surfaces = Vec::new();
     drawing.decals = Arc::default();
+    drawing.painting = Painting::default();
     drawing.strokes = Vec::new();
     drawing.media = Vec::new();
 

@@ -8,7 +8,7 @@ use glam::{Affine3A, Vec3};
 
 use crate::engine::camera::Eye;
 use crate::engine::display::EyeSetup;
-use crate::engine::drawing::media::{PaperPin, PaperStock, PatchPaint};
+use crate::engine::drawing::media::{Painting, PaperPin, PaperStock, PatchPaint};
 use crate::engine::drawing::{Background, Medium, PostProcess, Surface};
 use crate::engine::lighting::shadow_views::ShadowAudience;
 use crate::engine::lighting::{self, Lighting, MAX_LIGHTS, SceneLight, UnlitPatches};
@@ -51,6 +51,8 @@ pub struct PreparedScene<'a> {
     pub shadow_outlines: Vec<Vec<MeshCurve>>,
     pub background: Background,
     pub stocks: Vec<PaperStock>,
+    /// It has no dabs, since those depend on the eye.
+    pub painting: Painting,
     pub media: Vec<Medium>,
     pub post_process: PostProcess,
     /// A calibration pattern that replaces the picture.
@@ -239,6 +241,7 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
         shadow_outlines,
         background,
         stocks: materials.stocks,
+        painting: materials.painting,
         media: materials.media,
         post_process,
         test_pattern,
