@@ -11,4 +11,5 @@ blank();
 background("#fbfaf4");
 paper("smooth");
 all().silhouette("ballpoint").crease("ballpoint").border("ballpoint").polyline("ballpoint").marked("ballpoint");
+all().section("ballpoint");
 all().color_edge("ballpoint shade").hatch("ballpoint");

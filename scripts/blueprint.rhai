@@ -10,4 +10,5 @@ blank();
 background("#16457f");
 paper("blueprint");
 all().silhouette("blueprint").crease("blueprint").border("blueprint").polyline("blueprint").marked("blueprint");
+all().section("blueprint").section_color("#cfe4ff90");
 all().intersection("blueprint rule").hidden("blueprint hidden").hatch("blueprint").basecoat("flat").color("#ffffff14");

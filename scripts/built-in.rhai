@@ -30,6 +30,9 @@ paint("halftone").technique("halftone").shade("#1c1a24");
 paint("dither").technique("dither").shade("#1c1a24");
 paint("smudge").shade("transparent").smudge(0.6);
 
+brush("section lines").width(1).lod("constant");
+hatching("section lines").brush("section lines").tone(1).angle(45).spacing(5).jitter(0).length(5000);
+
 modifier("nib").by("direction").width(0.2, 1.25);
 modifier("depth").by("depth").range(0.1, 0.8).width(1.3, 0.5);
 modifier("shadow").by("light").range(0.2, 0.9).width(1.6, 0.5);
@@ -41,4 +44,5 @@ light("key");
 background("#f6f1e5");
 paper("rough");
 all().silhouette("ink").crease("ink").border("ink").polyline("ink").marked("ink").hatch("pencil");
+all().section("ink").section_color("#4b4755");
 all().basecoat("toon").color("#fffdf6").tint(0.55).shade("#7d746430");

@@ -14,4 +14,5 @@ blank();
 background("#26332e");
 paper("slate");
 all().silhouette("chalk").crease("chalk").border("chalk").polyline("chalk").marked("chalk");
+all().section("chalk");
 all().color_edge("chalk fine").hatch("chalk");

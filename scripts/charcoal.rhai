@@ -13,4 +13,5 @@ blank();
 background("#ebe6dc");
 paper("laid");
 all().silhouette("charcoal").crease("charcoal").border("charcoal").polyline("charcoal").marked("charcoal");
+all().section("charcoal");
 all().color_edge("charcoal fine").hatch("charcoal").basecoat("charcoal dust");

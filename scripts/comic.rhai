@@ -8,4 +8,5 @@ basecoat("comic shine").shading("toon").ramp("transparent", "white").shift(0.47)
 blank();
 background("#ffe769");
 all().silhouette("comic").crease("comic detail").border("comic").polyline("comic detail").marked("comic detail");
+all().section("comic").section_color("#1c1a24");
 all().whole_outline(true).suggestive("comic detail").basecoat("comic colour", "comic screen", "comic shine").color("#ff6a4d").tint(1);

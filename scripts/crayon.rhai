@@ -11,4 +11,5 @@ blank();
 background("#fdfaf1");
 paper("rough");
 all().silhouette("crayon").crease("crayon").border("crayon").polyline("crayon").marked("crayon");
+all().section("crayon");
 all().hatch("crayon").basecoat("crayon wax").color("#f9c22e").tint(1);

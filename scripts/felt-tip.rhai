@@ -10,4 +10,5 @@ blank();
 background("#fffefa");
 paper("smooth");
 all().silhouette("felt-tip").crease("felt-tip").border("felt-tip").polyline("felt-tip").marked("felt-tip");
+all().section("felt-tip");
 all().hatch("felt-tip").color("#0fb3c6");

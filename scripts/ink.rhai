@@ -10,4 +10,5 @@ blank();
 background("#faf6ec");
 paper("smooth");
 all().silhouette("ink outline").crease("ink").border("ink").polyline("ink").marked("ink");
+all().section("ink outline").section_color("#2a2733");
 all().color_edge("ink hairline").hatch("ink");

@@ -14,4 +14,5 @@ blank();
 background("#f5f3ee");
 paper("rough");
 all().silhouette("pencil outline").crease("pencil outline").border("pencil outline").polyline("pencil").marked("pencil");
+all().section("pencil outline");
 all().color_edge("pencil light").hatch("pencil light").basecoat("graphite");

@@ -12,4 +12,5 @@ blank();
 background("#f1e9d6");
 paper("rice");
 all().silhouette("sumi-e").crease("sumi-e").border("sumi-e").polyline("sumi-e").marked("sumi-e");
+all().section("sumi-e");
 all().color_edge("sumi-e tip").basecoat("sumi-e wash");

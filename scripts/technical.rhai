@@ -5,5 +5,6 @@ brush("technical hidden").like("technical").width(1.4).alpha(0.35).period(16).da
 
 blank();
 all().silhouette("technical").whole_outline(true).border("technical").polyline("technical").marked("technical");
+all().section("technical").section_color("#fff").section_hatch("section lines");
 all().crease("technical fine").intersection("technical fine").patch_border("technical fine").hidden("technical hidden");
 all().basecoat("cool-warm").color("#f4f4f6").tint(0.6);

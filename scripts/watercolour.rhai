@@ -19,5 +19,6 @@ background("#fcf9f1");
 paper("cold-press");
 sky("#e8c48c00", "#f0d09838", "#9cc4e060", "#5f9fd4a0"); sky_paint("watercolour"); margin(44);
 all().silhouette("watercolour outline").crease("watercolour crease").border("watercolour outline");
+all().section("watercolour outline");
 all().polyline("watercolour outline").marked("watercolour outline");
 all().paint("watercolour").basecoat("flat").tint(1);

@@ -45,6 +45,10 @@ struct Frame {
     face_slope: f32,
     // A bit for each cube face that has anything drawn on it.
     drawn_faces: u32,
+    // The pixel of the picture at the target's top left. It is 0 unless the picture is drawn in tiles.
+    tile_origin: vec2f,
+    // The part of the picture that the target holds, in UV. xy: its origin. zw: its size.
+    tile: vec4f,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
@@ -68,7 +72,8 @@ fn paper_under(unshifted_pixel: vec2f, paper: vec4f) -> vec2f {
         if VIEW != 0u {
             return textureSampleLevel(paper_sheets, mirroring, pixel / size, i32(paper.w), 0.0).rg;
         }
-        let mirrored = vec2f(min(abs(pixel.x), 2.0 * size.x - pixel.x), pixel.y);
+        let in_tile = pixel - frame.tile_origin;
+        let mirrored = vec2f(min(abs(in_tile.x), 2.0 * size.x - in_tile.x), in_tile.y);
         return textureLoad(paper_sheets, vec2i(clamp(mirrored, vec2f(0.0), size - 1.0)), i32(paper.w), 0).rg;
     }
     let uv = (pixel / frame.pixels_per_point - paper.xy) / frame.extent / exp2(paper.z);
@@ -111,10 +116,15 @@ fn with_relief(color: vec4f, relief: f32) -> vec4f {
     return vec4f(clamp(color.rgb + RELIEF_RANGE * (relief - LEVEL_RELIEF) * color.a, vec3f(0.0), color.aaa), color.a);
 }
 
+// Maps a UV position in the whole picture to one in the tile that is being drawn.
+fn uv_in_tile(uv: vec2f) -> vec2f {
+    return (uv - frame.tile.xy) / frame.tile.zw;
+}
+
 // The pixel of the unwarped picture that a pixel of the target shows.
 fn unbent_pixel(pixel: vec2f) -> vec2f {
     if VIEW != BENT {
-        return pixel;
+        return pixel + frame.tile_origin;
     }
     let uv = carried_over(frame.bend.hollow, frame.bend.lens, frame.bend.source, pixel / frame.bend.size);
     return uv * frame.extent * frame.pixels_per_point;
@@ -123,7 +133,7 @@ fn unbent_pixel(pixel: vec2f) -> vec2f {
 // Maps a UV position in the unwarped picture to clip space in the target.
 fn bent_uv(uv: vec2f) -> vec2f {
     if VIEW != BENT {
-        return clip_from_uv(uv);
+        return clip_from_uv(uv_in_tile(uv));
     }
     return clip_from_uv(carried_over(frame.bend.hollow, frame.bend.source, frame.bend.lens, uv));
 }

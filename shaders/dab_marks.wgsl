@@ -49,7 +49,7 @@ fn brush_stroke_fragment(in: DabVaryings) -> @location(0) vec4f {
     let reach = length(in.local * in.shape.zw);
     let overshoot = in.style.z * (1.0 + 1.6 * in.random.w + in.style.w * (2.0 * here.streak + 0.8 * here.bristle));
     let further_in = mix(in.uv, in.shape.xy, saturate(overshoot / (reach + 1e-3)));
-    let under = filtered(reference, further_in);
+    let under = filtered_in_tile(reference, further_in);
     // The guide has no anti-aliasing, so it is read further in still, and the colours decide the edge if they can.
     let guide_uv = mix(in.uv, in.shape.xy, saturate((overshoot + 2.5) / (reach + 1e-3)));
     let depth = depth_offset(nearest(guide, guide_uv), in.pose.z, in.pose.w, reach);
@@ -89,7 +89,7 @@ fn smudge_fragment(in: DabVaryings) -> @location(0) vec4f {
     let drag = (0.4 + noise.a) * in.shape.z * in.pose.xy / frame.extent;
     var dragged = vec4f(0.0);
     for (var tap = 0; tap < TAPS; tap++) {
-        dragged += filtered(source, in.uv - drag * (f32(tap) + 0.5 + noise.a) / TAPS) / TAPS;
+        dragged += filtered_in_tile(source, in.uv - drag * (f32(tap) + 0.5 + noise.a) / TAPS) / TAPS;
     }
     let pressure = (1.0 - smoothstep(0.1, 1.0, dot(in.local, in.local))) * (0.7 + 1.5 * noise.r);
     return dragged * saturate(in.style.w * in.color.a * pressure) * on_own_surface(in, 0.5 * in.shape.z);

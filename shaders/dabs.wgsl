@@ -214,7 +214,7 @@ fn dab_vertex(@builtin(vertex_index) vertex: u32) -> DabVaryings {
     let impasto = is_oil * style.impasto * select(1.0, 0.35, dab.distance == 0.0);
     let wobble = style.wobble * select(1.0, 0.55, dab.kind == FINE_STROKE);
     return DabVaryings(
-        vec4f(clip_from_uv(uv), 0.0, 1.0),
+        vec4f(bent_uv(uv), 0.0, 1.0),
         local,
         uv,
         vec4f(centre, half_size),
@@ -222,6 +222,6 @@ fn dab_vertex(@builtin(vertex_index) vertex: u32) -> DabVaryings {
         dab_random(dab.seed, 4u),
         vec4f(along, dab.distance, dab.slope),
         vec4f(style.grain, impasto, wobble, amount),
-        filtered(reference, saturate(centre)),
+        filtered(source, saturate(centre)),
     );
 }

@@ -8,7 +8,7 @@ override MIXES: bool = false;
 struct Job {
     // Added to the first picture, because a trail holds differences from the page.
     page: vec4f,
-    // The size of the target, in pixels.
+    // The size of the whole picture, in pixels.
     size: vec2f,
     // The weight of the second picture in a cross-fade.
     second: f32,
@@ -27,6 +27,8 @@ struct Job {
     brightness: f32,
     // 1 if the wedge that the mirrors repeat points down, and -1 if up.
     wedge_direction: f32,
+    // The part of the picture that the source and the target hold, in UV. xy: its origin. zw: its size.
+    tile: vec4f,
 }
 
 @group(0) @binding(0) var<uniform> job: Job;
@@ -37,7 +39,7 @@ struct Job {
 // Samples the first picture at a position in pixels from its middle. It is mirrored beyond its edges.
 fn read(position: vec2f) -> vec4f {
     let uv = 1.0 - abs(2.0 * fract((position / job.size + 0.5) / 2.0) - 1.0);
-    return job.page + textureSampleLevel(first, picture_sampler, uv, 0.0);
+    return job.page + textureSampleLevel(first, picture_sampler, (uv - job.tile.xy) / job.tile.zw, 0.0);
 }
 
 // The kaleidoscope: folds a position into one wedge.
@@ -59,7 +61,7 @@ fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
         }
         return mix(mixed, vec4f(0.0, 0.0, 0.0, 1.0), job.darkness);
     }
-    let from_middle = pixel.xy - job.size / 2.0;
+    let from_middle = pixel.xy + round(job.tile.xy * job.size) - job.size / 2.0;
     var position = select(from_middle, (floor(from_middle / job.mosaic) + 0.5) * job.mosaic, job.mosaic > 1.0);
     if job.mirrors > zero {
         position = mirrored(position);

@@ -71,7 +71,7 @@ fn reference_fragment(in: PicturePosition) -> @location(0) vec4f {
     shade = mix(shade, NEUTRAL_SHADE, haze);
 
     // A wash is transparent, so it is multiplied with the page later.
-    let page = bare_page(in.pixel.xy) * f32(style.technique != WASH);
+    let page = bare_page(unbent_pixel(in.pixel.xy)) * f32(style.technique != WASH);
     let inside = saturate(0.5 + margin_clearance(in.uv) * frame.pixels_per_point);
     return vec4f(on_white(over(inside * over(paint, sky_at(in.uv)), page)), mix(NEUTRAL_SHADE, shade, inside));
 }

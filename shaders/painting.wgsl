@@ -85,7 +85,7 @@ struct PicturePosition {
 @vertex
 fn picture_vertex(@builtin(vertex_index) corner: u32) -> PicturePosition {
     let uv = 2.0 * vec2f(f32(corner & 1u), f32(corner >> 1u));
-    return PicturePosition(vec4f(clip_from_uv(uv), 0.0, 1.0), uv);
+    return PicturePosition(vec4f(clip_from_uv(uv), 0.0, 1.0), frame.tile.xy + uv * frame.tile.zw);
 }
 
 @fragment
@@ -97,9 +97,14 @@ fn filtered(picture: texture_2d<f32>, uv: vec2f) -> vec4f {
     return textureSampleLevel(picture, mirroring, uv, 0.0);
 }
 
+// For the pictures that have every pixel, and so hold only the tile that is being drawn.
+fn filtered_in_tile(picture: texture_2d<f32>, uv: vec2f) -> vec4f {
+    return filtered(picture, uv_in_tile(uv));
+}
+
 fn nearest(picture: texture_2d<f32>, uv: vec2f) -> vec4f {
     let size = vec2f(textureDimensions(picture));
-    return textureLoad(picture, vec2i(clamp(uv * size, vec2f(0.0), size - 1.0)), 0);
+    return textureLoad(picture, vec2i(clamp(uv_in_tile(uv) * size, vec2f(0.0), size - 1.0)), 0);
 }
 
 // The noise at a position in texels, with a mean of 0.
@@ -166,7 +171,7 @@ fn underpainting_fragment(in: PicturePosition) -> @location(0) vec4f {
     let texel = textureLoad(reference, pixel, 0);
     let is_printed = style.technique == HALFTONE || style.technique == DITHER;
     let color = select(lit_color(texel, style), texel.rgb, is_printed);
-    let page = bare_page(in.pixel.xy);
+    let page = bare_page(unbent_pixel(in.pixel.xy));
     let unlit = over(textureLoad(surface_colors, pixel, 0), page);
     // On a transparent page, a shadow needs an alpha of its own.
     let alpha = max(unlit.a, as_glaze(color).a);
@@ -175,6 +180,6 @@ fn underpainting_fragment(in: PicturePosition) -> @location(0) vec4f {
     let is_unpainted = style.technique == UNPAINTED;
     let is_under_strokes = (style.technique == OIL || style.technique == GOUACHE) && margin_clearance(in.uv) > 0.0;
     let is_level = is_under_strokes || (is_unpainted && has_surface(guide_texel));
-    let relief = select(paper_under(in.pixel.xy, frame.paper).y, LEVEL_RELIEF, is_level);
+    let relief = select(paper_under(unbent_pixel(in.pixel.xy), frame.paper).y, LEVEL_RELIEF, is_level);
     return with_relief(select(painted, unlit, is_unpainted), relief);
 }

@@ -9,6 +9,9 @@ struct PaperInput {
 
 // Mirrors `SheetData` in Rust.
 struct SheetData {
+    // The position of the layer's top left in the picture, and the size of a texel, both in pixels.
+    origin: vec2f,
+    texel_size: vec2f,
     scale: f32,
     contrast: f32,
     brightness: f32,
@@ -114,14 +117,14 @@ fn pattern(at: PaperInput) -> f32 {
 
 // The final height at a position in points, after the hook, the contrast and the brightness.
 fn height_at(position: vec2f) -> f32 {
-    var at = PaperInput(0.0, position / sheet.scale, 1.0 / (frame.pixels_per_point * sheet.scale));
+    var at = PaperInput(0.0, position / sheet.scale, sheet.texel_size.y / (frame.pixels_per_point * sheet.scale));
     at.height = 0.5 + pattern(at);
     return saturate(0.5 + (paper(at) - 0.5) * sheet.contrast + sheet.brightness);
 }
 
 @fragment
 fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    let position = pixel.xy / frame.pixels_per_point;
+    let position = (sheet.origin + pixel.xy * sheet.texel_size) / frame.pixels_per_point;
     let height = height_at(position);
     // The sheet is lit from the top left.
     let lightening = 0.075 * sheet.relief * (height - height_at(position - 0.9)) + 0.05 * sheet.tone * (height - 0.5 - sheet.brightness);

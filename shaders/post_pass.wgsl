@@ -14,11 +14,11 @@ struct PostInput {
 
 // For the hook: the drawing at any UV position.
 fn picture(uv: vec2f) -> vec4f {
-    return textureSampleLevel(drawn, drawn_sampler, uv, 0.0);
+    return textureSampleLevel(drawn, drawn_sampler, uv_in_tile(uv), 0.0);
 }
 
 @fragment
 fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    let position = pixel.xy / frame.pixels_per_point;
+    let position = unbent_pixel(pixel.xy) / frame.pixels_per_point;
     return post(PostInput(textureLoad(drawn, vec2i(pixel.xy), 0), position / frame.extent, position, frame.extent, frame.time));
 }

@@ -98,8 +98,8 @@ fn vertex_main(@builtin(vertex_index) index: u32) -> StrokeVaryings {
     let along = select(-overhang, overhang, is_far_end) / max(distance(ends.xy, ends.zw), overhang);
     let centre_depth = mix(a.depth, b.depth, along + f32(is_far_end));
     let depth = centre_depth + select(a.tilt, b.tilt, is_far_end) * side_offset / frame.pixels_per_point;
-    // A depth of exactly 0 marks a stroke that nothing hides.
-    let pixel = vec4f(clip, select(saturate(depth), 1.0, a.depth == 0.0), 1.0);
+    // A depth that is not positive marks a stroke that nothing hides.
+    let pixel = vec4f(clip, select(saturate(depth), 1.0, a.depth <= 0.0), 1.0);
     let shape = vec4f(radii, a.phase, a.phase_step);
     let segment = vec4u(a.color, b.color, a.overlap_count - 1u, index / 4u);
     return StrokeVaryings(pixel, ends, vec4f(a.tangent, b.tangent), shape, segment, media[a.medium].style, media[a.medium].paper);

@@ -121,7 +121,7 @@ fn viewers_pixel(in: SurfaceVaryings) -> vec2f {
         let clip = frame.clip_from_scene * vec4f(in.scene, 1.0);
         return (0.5 + clip.xy / clip.w * vec2f(0.5, -0.5)) * frame.extent * frame.pixels_per_point;
     }
-    return in.pixel.xy;
+    return unbent_pixel(in.pixel.xy);
 }
 
 // The colour and alpha of the model's texture, or opaque white.

@@ -48,8 +48,8 @@ fn wash_fragment(in: PicturePosition) -> @location(0) vec4f {
 
     // The colours and the shadows are separate washes, so each strays in its own way.
     let stray = style.wobble * point * (4.0 * noise.wobble + 0.5 * noise.grain);
-    let own = filtered(reference, in.uv + stray);
-    let other = filtered(reference, in.uv + vec2f(-stray.y, stray.x) + 5.0 * style.gaps * point * noise.broad_wobble);
+    let own = filtered_in_tile(reference, in.uv + stray);
+    let other = filtered_in_tile(reference, in.uv + vec2f(-stray.y, stray.x) + 5.0 * style.gaps * point * noise.broad_wobble);
     let near = filtered(near_blur, in.uv + stray);
     let far = filtered(far_blur, in.uv + point * (70.0 * noise.broad_wobble + 44.0 * noise.wobble + 4.0 * noise.grain));
     // Dark accents go on last, on dry paper, so they neither bleed nor leave gaps.
@@ -97,11 +97,11 @@ fn wash_fragment(in: PicturePosition) -> @location(0) vec4f {
     let mixture = 1.0 + style.variation * vec3f(0.7, 0.0, -0.7) * noise.broad_wobble.x;
     let color = glazed(transmittance(density * mixture * pigment), transmittance(0.75 * density * shadow * absorbance(style.shade.rgb)));
 
-    let page = bare_page(in.pixel.xy);
+    let page = bare_page(unbent_pixel(in.pixel.xy));
     let glaze = as_glaze(color);
     let washed = vec4f(page.rgb * color + glaze.rgb * (1.0 - page.a), mix(glaze.a, 1.0, page.a));
     // Under paint, the paper's own relief would show as a screen that the scene moves behind.
-    let relief = mix(paper_under(in.pixel.xy, frame.paper).y, LEVEL_RELIEF, saturate(5.0 * glaze.a));
+    let relief = mix(paper_under(unbent_pixel(in.pixel.xy), frame.paper).y, LEVEL_RELIEF, saturate(5.0 * glaze.a));
     let unpainted = over(textureLoad(surface_colors, pixel, 0), page);
     return select(with_relief(washed, relief), unpainted, style.technique == UNPAINTED);
 }

@@ -3,9 +3,10 @@
 //!
 //! As a library it has three steps:
 //!
-//! 1. [`Sources`] names scenes, scripts and models, and opens them as a [`Player`].
+//! 1. [`Sources`] names scenes, scripts, models and meshes in memory, and opens them as a [`Player`].
 //! 2. [`Player::frame`] works out a [`Frame`], with no GPU. [`View::paths`] lists its lines, with
 //!    their temporally coherent parameterization, which keeps a stroke pattern from sliding.
+//!    [`View::strokes`] lists the finished strokes and hatching.
 //! 3. A [`Renderer`] draws it: into a [`Picture`], or into a texture of your own [`wgpu`] program.
 //!
 //! None of them prints, starts a process, catches a signal or changes the working folder.
@@ -30,7 +31,10 @@ mod session;
 #[cfg(test)]
 mod testing;
 
-pub use api::{BrushPath, Error, Frame, Picture, Player, Renderer, Sources, View};
+pub use api::{
+    BrushPath, Error, FinishedStroke, Frame, Picture, Player, Renderer, Sources, TriangleMesh,
+    View, ViewProjection, Viewpoint,
+};
 /// The version of wgpu whose devices and textures a [`Renderer`] takes.
 pub use wgpu;
 

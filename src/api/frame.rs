@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Error;
+use glam::UVec2;
+
+use super::{Error, FinishedStroke};
 use crate::engine::drawing::Drawing;
 use crate::engine::inspect::{Inspection, OverlayInputs};
 use crate::engine::look::{Inspect, LineKind};
@@ -101,8 +103,11 @@ impl Frame {
     /// If the picture is warped, or in stereo.
     pub fn to_svg(&self) -> Result<String, Error> {
         let drawing = self.views[0].drawing();
-        vector::check(drawing).map_err(Error::from_diagnostic)?;
-        Ok(export::svg_file(&vector::picture(drawing, self.size)))
+        vector::check(drawing, "an SVG").map_err(Error::from_diagnostic)?;
+        let document = vector::picture(drawing, self.size[1]);
+        Ok(export::svg_file(
+            &document.to_svg(UVec2::from(self.size).as_vec2(), ""),
+        ))
     }
 
     pub(super) fn drawings(&self) -> Vec<&Drawing> {
@@ -141,6 +146,18 @@ impl View {
             .into_iter()
             .map(BrushPath::from_traced)
             .collect()
+    }
+
+    /// The finished strokes of the lines and the hatching, brush by brush in the order of drawing. It
+    /// needs no GPU.
+    ///
+    /// # Errors
+    ///
+    /// If the picture is warped, or in stereo.
+    pub fn strokes(&self) -> Result<Vec<FinishedStroke>, Error> {
+        let drawing = &self.inner.drawing;
+        vector::check(drawing, "a list of strokes").map_err(Error::from_diagnostic)?;
+        Ok(vector::finished_strokes(drawing, self.size[1]))
     }
 
     fn drawing(&self) -> &Drawing {

@@ -6,11 +6,14 @@
 
 mod error;
 mod frame;
+mod geometry;
 mod player;
 mod renderer;
 mod script_thread;
 
+pub use crate::render::vector::FinishedStroke;
 pub use error::Error;
 pub use frame::{BrushPath, Frame, View};
+pub use geometry::{TriangleMesh, ViewProjection, Viewpoint};
 pub use player::{Player, Sources};
 pub use renderer::{Picture, Renderer};

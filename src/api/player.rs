@@ -6,11 +6,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::geometry::camera_code;
 use super::script_thread::ScriptThread;
-use super::{Error, Frame};
+use super::{Error, Frame, TriangleMesh, Viewpoint};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::{Feeds, feeds};
 use crate::engine::pipeline::{self, FrameState, Request};
+use crate::engine::scene::CameraPlacement;
 use crate::render::gpu;
 use crate::session::{ChangeReport, Errors, Inputs, Session};
 
@@ -31,6 +33,8 @@ const MIN_STEP_SECONDS: f64 = 1e-4;
 pub struct Sources {
     files: Vec<PathBuf>,
     code: Vec<String>,
+    meshes: Vec<(String, TriangleMesh)>,
+    camera: Option<Viewpoint>,
 }
 
 impl Sources {
@@ -40,7 +44,7 @@ impl Sources {
     }
 
     /// Adds scenes (`.ron`), scripts (`.rhai`) and models (`.obj`, `.ply`, `.stl`, `.gltf`,
-    /// `.glb`, `.vrm`).
+    /// `.glb`, `.vrm`, `.fbx`).
     pub fn files(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         self.files.extend(paths.into_iter().map(Into::into));
         self
@@ -52,20 +56,44 @@ impl Sources {
         self
     }
 
+    /// Adds a mesh from memory, as an object that scripts know by this name.
+    pub fn mesh(mut self, name: impl Into<String>, mesh: TriangleMesh) -> Self {
+        self.meshes.push((name.into(), mesh));
+        self
+    }
+
+    /// Sets the camera of the opening view, to which the sizes of strokes and hatching are relative.
+    /// It stays until [`Player::set_camera`] moves it.
+    pub fn camera(mut self, camera: Viewpoint) -> Self {
+        self.camera = Some(camera);
+        self
+    }
+
     /// Reads the files and runs the scripts. It needs no GPU.
     ///
     /// # Errors
     ///
-    /// For the first file that cannot be read, or script that fails.
+    /// For the first file that cannot be read, or script that fails, and for a camera that is not valid.
     pub fn open(self) -> Result<Player, Error> {
-        let inputs = Inputs {
+        let mut inputs = Inputs {
             files: self.files,
             code: self.code,
         };
         inputs.check().map_err(Error::from_diagnostic)?;
+        if let Some(camera) = self.camera {
+            inputs.code.push(camera_code(&camera.placement()?));
+        }
         let thread = ScriptThread::start(|| PlayerState::new(inputs))
             .map_err(|error| Error::from_message(format!("cannot start a thread: {error}")))?;
-        thread.run(|state| state.change_session(|session, _| session.start()))?;
+        let start = |session: &mut Session, _: f64| {
+            for (name, mesh) in self.meshes {
+                session
+                    .add_mesh(&name, mesh.into_geometry())
+                    .map_err(|error| vec![error])?;
+            }
+            session.start()
+        };
+        thread.run(|state| state.change_session(start))?;
         Ok(Player { thread })
     }
 }
@@ -96,10 +124,21 @@ impl Player {
             )));
         }
         let [width, height] = size;
-        gpu::checked_size(size).map_err(|cause| {
+        gpu::checked_size(size, gpu::MAX_SIDE).map_err(|cause| {
             Error::from_message(format!("the size {width}x{height} is not allowed: {cause}"))
         })?;
         self.thread.run(move |state| state.frame(time, size))
+    }
+
+    /// Places the camera for the frames that follow, whatever the scripts say.
+    ///
+    /// # Errors
+    ///
+    /// If a number is out of range, or the three vectors do not fix a view.
+    pub fn set_camera(&mut self, camera: Viewpoint) -> Result<(), Error> {
+        let placement = camera.placement()?;
+        self.thread.run(move |state| state.camera = Some(placement));
+        Ok(())
     }
 
     /// Runs script text as if it were typed in the console. The lines keep their patterns.
@@ -119,7 +158,7 @@ impl Player {
     /// Sets the numbers that scripts read as `osc(address)`, `osc(address, 1)` and so on. No socket
     /// is opened.
     ///
-    /// This is how a program steers the camera, or any other setting. A number is 0 until it is
+    /// This is how a program steers any setting. A number is 0 until it is
     /// fed.
     ///
     /// # Errors
@@ -169,6 +208,7 @@ struct PlayerState {
     previous_frame: Option<PreviousFrame>,
     /// The latest values from [`Player::feed`].
     fed_values: Feeds,
+    camera: Option<CameraPlacement>,
     messages: Vec<String>,
     /// The frames' warnings so far, which would otherwise repeat with every frame.
     reported_warnings: BTreeSet<String>,
@@ -185,6 +225,7 @@ impl PlayerState {
     fn new(inputs: Inputs) -> Self {
         Self {
             session: Session::new(inputs),
+            camera: None,
             frame_state: FrameState::default(),
             previous_frame: None,
             fed_values: Feeds::new(),
@@ -215,6 +256,7 @@ impl PlayerState {
         };
         let show = self.session.show();
         let mut request = Request::at(&show, time, step.max(MIN_STEP_SECONDS) as f32, size);
+        request.camera = self.camera;
         Arc::make_mut(&mut request.feeds).extend(self.fed_values.clone());
         let frame = pipeline::frame(&show, &request, &self.frame_state);
         if !frame.errors.is_empty() {

@@ -9,7 +9,7 @@ use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
 use image::{Rgba, RgbaImage};
 
-use super::label::XML_DECLARATION;
+use super::picture_label::XML_DECLARATION;
 use super::{OutputFile, OutputKind, PictureFormat};
 use crate::assets::output_paths::cannot_write;
 
@@ -40,7 +40,7 @@ pub fn save_svg(element: &str, path: &Path, fingerprint: Option<&str>) -> anyhow
 /// The text of the file that [`save_svg`] would write.
 pub fn svg_file(element: &str) -> String {
     let mut bytes = encode_svg(element);
-    PictureFormat::Svg.insert_label(&mut bytes, None);
+    PictureFormat::Svg.add_label(&mut bytes, None);
     String::from_utf8(bytes).expect("a label is ASCII")
 }
 
@@ -67,13 +67,13 @@ fn encode_svg(element: &str) -> Vec<u8> {
     [XML_DECLARATION, element].concat().into_bytes()
 }
 
-fn save_labelled(
+pub(super) fn save_labelled(
     mut bytes: Vec<u8>,
     format: PictureFormat,
     path: &Path,
     fingerprint: Option<&str>,
 ) -> anyhow::Result<()> {
-    format.insert_label(&mut bytes, fingerprint);
+    format.add_label(&mut bytes, fingerprint);
     let mut output = OutputFile::create(path, OutputKind::Picture(format))?;
     output
         .write_all(&bytes)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::listening;
-use super::models::{LoadedModel, ModelKey, ModelSpans};
+use super::models::{LoadedModel, MemoryMesh, ModelKey, ModelSpans};
 use crate::assets::cache::{AssetCache, FileStamps};
 use crate::assets::file_stamp::FileStamp;
 use crate::assets::files::FileSystem;
@@ -61,6 +61,7 @@ pub struct AssetStore {
     /// What the models held in the latest build. The next build expects the same, until it has
     /// loaded its own.
     pub model_items: Arc<[ModelItem]>,
+    pub(super) memory_meshes: Vec<MemoryMesh>,
     models: AssetCache<ModelKey, LoadedModel>,
     pictures: AssetCache<(PathBuf, PictureUse), PictureSource>,
     walls: AssetCache<PathBuf, Arc<MeshScreen>>,
@@ -77,7 +78,7 @@ impl AssetStore {
         look: &Look,
         start: Moment,
     ) -> Result<Option<&LoadedModel>> {
-        let Some(key) = ModelKey::of(object, look, start) else {
+        let Some(key) = ModelKey::of(object, look, start, &self.memory_meshes) else {
             return Ok(None);
         };
         let listener = self.progress_listener.as_ref();

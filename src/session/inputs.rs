@@ -92,7 +92,7 @@ fn check_file(path: &Path) -> Result<()> {
     if !is_model && !matches!(extension.as_str(), "ron" | "rhai") {
         return Err(error("the file's extension is not one that inkloop can open")
             .hint(
-                "give a scene (.ron), a script (.rhai) or a model (.obj, .ply, .stl, .gltf, .glb, .vrm)",
+                "give a scene (.ron), a script (.rhai) or a model (.obj, .ply, .stl, .gltf, .glb, .vrm, .fbx)",
             )
             .suggest(&path.to_string_lossy(), SUBCOMMANDS));
     }

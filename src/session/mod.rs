@@ -50,11 +50,13 @@ pub use sketching::{SketchEdit, SketchToggle};
 use crate::assets::files::FileSystem;
 use crate::base::diagnostic::{Diagnostic, SourceText};
 use crate::engine::look::{LookNode, Moment, Stage};
+use crate::engine::mesh::Geometry;
 use crate::engine::pipeline::Show;
 use crate::script::{ScriptValue, TransitionRequest, lexer};
 use calibration::CalibrationFile;
 use checkpoints::Checkpoints;
 use file_layers::FileLayers;
+use models::MemoryMesh;
 use save::ScriptSaver;
 use sketching::{SketchStore, Sketching};
 
@@ -109,6 +111,24 @@ impl Session {
             latest_signals: None,
             inputs,
         }
+    }
+
+    /// Adds an object as a model's file would, with `geometry` in place of the file. Call it before
+    /// [`Self::start`].
+    pub fn add_mesh(&mut self, name: &str, geometry: Geometry) -> Result<(), Diagnostic> {
+        let path = PathBuf::from(format!("in memory/{name}.mesh"));
+        if name.is_empty() || name.contains(['/', '\\', '#']) || self.inputs.files.contains(&path) {
+            return Err(Diagnostic::error(format!(
+                "a mesh cannot be called {name:?}: it needs a name of its own, without /, \\ or #"
+            )));
+        }
+        self.inputs.files.push(path.clone());
+        let mesh = MemoryMesh {
+            path,
+            geometry: geometry.into(),
+        };
+        self.document.assets.memory_meshes.push(mesh);
+        Ok(())
     }
 
     /// The present show.

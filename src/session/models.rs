@@ -15,7 +15,7 @@ use crate::base::progress::{LoadProgress, ProgressListener};
 use crate::engine::look::{
     self, Group, Look, LookNode, Moment, Name, ObjectShape, PatchStyle, PointLists, Shape, Value,
 };
-use crate::engine::mesh::{MeshOptions, shapes};
+use crate::engine::mesh::{Geometry, MeshOptions, shapes};
 use crate::engine::scene::asset::{MeshAsset, ModelAsset};
 use crate::engine::scene::{Model, ModelMeshOptions, ShapeAtRest};
 use crate::engine::shapes::{ShapeAsset, ShapeAssetKey, ShapeAssets, surveys};
@@ -28,8 +28,22 @@ enum ModelOrigin {
         teeth: usize,
     },
     File(PathBuf),
+    Memory(MemoryMesh),
     /// The name of the object, and its shape at time 0 and later.
     Code(Name, Vec<Shape>),
+}
+
+/// A mesh that a program has given in place of the file at `path`. Two are equal if their paths are.
+#[derive(Clone)]
+pub struct MemoryMesh {
+    pub path: PathBuf,
+    pub geometry: Arc<Geometry>,
+}
+
+impl PartialEq for MemoryMesh {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path
+    }
 }
 
 /// All the settings that decide a model. Objects with equal keys share one.
@@ -71,7 +85,7 @@ impl<'a> ModelSpans<'a> {
 
 impl ModelKey {
     /// The key of an object's model. `None` if the object was removed, or has no model or shape.
-    pub fn of(object: &Name, look: &Look, start: Moment) -> Option<Self> {
+    pub fn of(object: &Name, look: &Look, start: Moment, meshes: &[MemoryMesh]) -> Option<Self> {
         let settings: look::Object = look.read(Some(object), start);
         if !settings.present || settings.group {
             return None;
@@ -83,7 +97,10 @@ impl ModelKey {
         }
         let shape_setting = look.setting(&LookNode::named(Group::Object, object).key("shape"));
         let origin = match (settings.model, settings.shape, &shape_setting.value) {
-            (Some(file), ..) => ModelOrigin::File(file),
+            (Some(file), ..) => match meshes.iter().find(|mesh| mesh.path == file) {
+                Some(mesh) => ModelOrigin::Memory(mesh.clone()),
+                None => ModelOrigin::File(file),
+            },
             (None, Some(ObjectShape::BuiltIn(shape)), _) if &*shape == "gear" => {
                 ModelOrigin::Gear {
                     teeth: settings.teeth.round() as usize,
@@ -146,7 +163,8 @@ impl ModelKey {
         let mut warnings = reading.warnings;
         let in_file = |warning: Diagnostic| warning.in_file(self.name());
         warnings.extend(model.warnings.drain(..).map(in_file));
-        let is_empty = model.parts.iter().all(|part| part.mesh.is_empty());
+        let is_empty =
+            !model.parts.is_empty() && model.parts.iter().all(|part| part.mesh.is_empty());
         if is_empty && self.options.removed_patches.is_empty() {
             warnings.push(match self.origin {
                 ModelOrigin::Code(..) => {
@@ -168,7 +186,7 @@ impl ModelKey {
         match &self.origin {
             ModelOrigin::Shape(name) | ModelOrigin::Code(name, _) => Path::new(&**name),
             ModelOrigin::Gear { .. } => Path::new("gear"),
-            ModelOrigin::File(path) => path,
+            ModelOrigin::File(path) | ModelOrigin::Memory(MemoryMesh { path, .. }) => path,
         }
     }
 
@@ -203,6 +221,7 @@ impl ModelKey {
                 });
             }
             ModelOrigin::Shape(name) => generated(shapes::generate(name).unwrap_or_default()),
+            ModelOrigin::Memory(mesh) => generated(Geometry::clone(&mesh.geometry)),
             ModelOrigin::Gear { teeth } => generated(shapes::gear(*teeth)),
             ModelOrigin::File(path) => {
                 import::read(&files.resolve(path), reading).map_err(|error| {

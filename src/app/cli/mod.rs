@@ -170,7 +170,7 @@ enum CliCommand {
 // The inputs that a live run, `render`, `check` and `bench` all take.
 #[derive(Args, Clone)]
 struct SourceArgs {
-    /// Scenes (.ron), scripts (.rhai) and models (.obj, .ply, .stl, .gltf, .glb, .vrm). A run of # stands for the numbers of a sequence. A take (.take) is replayed
+    /// Scenes (.ron), scripts (.rhai) and models (.obj, .ply, .stl, .gltf, .glb, .vrm, .fbx). A run of # stands for the numbers of a sequence. A take (.take) is replayed
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Script text, run after the files as if typed in the console
@@ -301,11 +301,15 @@ fn loading_bar() -> ProgressListener {
 
 /// Parses a size in pixels, such as `1280x720`.
 fn parse_size(text: &str) -> Result<[u32; 2], String> {
+    parse_size_within(text, crate::render::gpu::MAX_SIDE)
+}
+
+fn parse_size_within(text: &str, max_side: u32) -> Result<[u32; 2], String> {
     if let Some((width, height)) = text.split_once(['x', 'X', '×'])
         && let Ok(width) = width.trim().parse()
         && let Ok(height) = height.trim().parse()
     {
-        return crate::render::gpu::checked_size([width, height]);
+        return crate::render::gpu::checked_size([width, height], max_side);
     }
     Err("write the size as width x height in pixels, such as 1280x720".into())
 }

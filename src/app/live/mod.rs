@@ -110,6 +110,7 @@ pub type ConsoleMain = fn(&Channels, &Receiver<Reply>, &Receiver<KeyEvent>);
 
 /// Runs the live program until it is told to end. `run_console` runs only if there is a terminal.
 pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
+    crate::base::platform::memory::disable_huge_pages();
     let take = options.take.map(std::path::absolute).transpose()?;
     let trace = options
         .trace

@@ -170,7 +170,7 @@ impl ImportContext {
         }
     }
 
-    fn read_texture(&mut self, path: &Path) -> Result<PatchTexture> {
+    pub(super) fn read_texture(&mut self, path: &Path) -> Result<PatchTexture> {
         let bytes = self.read_file(path)?;
         let image = decode_texture(&bytes, ImageFormat::from_path(path).ok())?;
         Ok(PatchTexture {

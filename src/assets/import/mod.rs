@@ -1,7 +1,7 @@
-//! Importers for model files: OBJ, PLY, STL, glTF and numbered sequences.
+//! Importers for model files: OBJ, PLY, STL, glTF, FBX and numbered sequences.
 //!
 //! [`read`] picks the importer and returns an [`ModelAsset`]. OBJ, PLY and STL are first parsed into a
-//! `PolygonMesh`, which is then triangulated and split into parts. glTF builds the asset directly.
+//! `PolygonMesh`, which is then triangulated and split into parts. glTF and FBX build the asset directly.
 //!
 //! A defect that leaves the shape in doubt is an error. A defect that only affects colours or
 //! textures is a warning. What is valid but has no place in a drawing is noted in the asset's
@@ -9,6 +9,7 @@
 
 mod context;
 mod emission;
+mod fbx;
 mod gltf;
 mod groups;
 mod images;
@@ -29,6 +30,7 @@ pub mod warp;
 use std::path::Path;
 
 pub use context::ImportContext;
+pub use emission::linear_from_srgb;
 pub use images::read_picture;
 
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -36,7 +38,7 @@ use crate::engine::scene::asset::ModelAsset;
 use polygons::PolygonMesh;
 
 /// The extensions of the model files that [`read`] accepts.
-pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "gltf", "glb", "vrm"];
+pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "gltf", "glb", "vrm", "fbx"];
 /// The largest magnitude of a coordinate. Its square must fit an `f32`.
 const MAX_COORDINATE: f64 = 1e15;
 
@@ -71,7 +73,10 @@ pub fn model_name(path: &Path) -> String {
 pub fn read(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
     let mut asset = read_any_format(path, context).map_err(|error| error.or_in_file(path))?;
     asset.omissions = std::mem::take(&mut context.omissions);
-    if asset.instances.is_empty() {
+    // A camera's move is often exported as an FBX file of its own.
+    let has_devices = !asset.rigging.cameras.is_empty() || !asset.rigging.lights.is_empty();
+    let may_be_empty = has_devices && extension(path) == "fbx";
+    if asset.instances.is_empty() && !may_be_empty {
         let message = "the model has no faces and no lines, so there is nothing to draw";
         return Err(Diagnostic::error(message)
             .in_file(path)
@@ -87,6 +92,7 @@ fn read_any_format(path: &Path, context: &mut ImportContext) -> Result<ModelAsse
     }
     match extension(path).as_str() {
         "gltf" | "glb" | "vrm" => gltf::read(path, context),
+        "fbx" => fbx::read(path, context),
         _ => Ok(read_polygon_mesh(path, context)?.into_asset(path, context)),
     }
 }
@@ -98,7 +104,7 @@ fn read_polygon_mesh(path: &Path, context: &mut ImportContext) -> Result<Polygon
         "ply" => ply::read(path, context),
         "stl" => stl::read(path, context),
         _ => {
-            let hint = "models are .obj, .ply, .stl, .gltf, .glb and .vrm files; a numbered sequence must be .obj, .ply or .stl";
+            let hint = "models are .obj, .ply, .stl, .gltf, .glb, .vrm and .fbx files; a numbered sequence must be .obj, .ply or .stl";
             Err(
                 Diagnostic::error("the file's extension is not a supported model format")
                     .hint(hint),

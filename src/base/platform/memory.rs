@@ -18,6 +18,24 @@ pub fn release_free_memory() {
     }
 }
 
+/// Stops Linux from backing this process with transparent huge pages. Call it at the start of a
+/// long run.
+///
+/// The kernel merges sparsely used pages into huge ones in the background, which makes resident
+/// memory climb in steps of 2 MB for hours although nothing leaks.
+#[cfg(feature = "app")]
+pub fn disable_huge_pages() {
+    #[cfg(target_os = "linux")]
+    {
+        const DISABLE: libc::c_ulong = 1;
+        const UNUSED: libc::c_ulong = 0;
+        // SAFETY: this option takes no pointers, and only sets a flag of the process.
+        unsafe {
+            libc::prctl(libc::PR_SET_THP_DISABLE, DISABLE, UNUSED, UNUSED, UNUSED);
+        }
+    }
+}
+
 /// Sets up the command's two allocators. Call it once, at the start.
 #[cfg(feature = "app")]
 pub fn tune_allocators() {

@@ -121,7 +121,7 @@ impl Eye {
     }
 
     /// How far `position` lies in front of the eye, along its line of sight.
-    fn distance_ahead(&self, position: Vec3) -> f32 {
+    pub fn distance_ahead(&self, position: Vec3) -> f32 {
         (self.position() - position).dot(self.scene_from_eye.z_axis.into())
     }
 
@@ -148,6 +148,17 @@ impl Eye {
         let middle =
             symmetric.principal_point + centre * vec2(1.0, -1.0) / symmetric.unit_point_size;
         symmetric.magnified(middle, half_size.y.recip())
+    }
+
+    /// The same perspective eye, with the middle of its picture on the ray that has these `slopes`.
+    pub fn with_lens_shift(self, slopes: Vec2) -> Self {
+        if slopes == Vec2::ZERO {
+            return self;
+        }
+        self.magnified(
+            self.extent / 2.0 + slopes * vec2(1.0, -1.0) / self.unit_point_size,
+            1.0,
+        )
     }
 
     /// An eye for a dome or a panorama.
@@ -253,6 +264,17 @@ impl Eye {
             self.near / depth
         };
         value.max(f32::MIN_POSITIVE)
+    }
+
+    /// The position in the scene that is seen at `screen`, with this value in the depth buffer.
+    pub fn unproject(&self, screen: Vec2, buffer_depth: f32) -> Vec3 {
+        let past_near_plane = if self.is_parallel {
+            (1.0 - buffer_depth) * (self.far - self.near)
+        } else {
+            self.near / buffer_depth - self.near
+        };
+        let [start, step] = self.ray_through(screen);
+        start + past_near_plane * step
     }
 
     /// The derivative of [`Self::buffer_depth`].

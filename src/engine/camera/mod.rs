@@ -46,4 +46,6 @@ pub struct CameraAim {
     pub half_height: f32,
     /// The distance of the near plane, for the perspective eyes that a display puts in its place.
     pub near: f32,
+    /// The slopes, right and up, of the ray through the middle of the picture.
+    pub lens_shift: Vec2,
 }

@@ -233,7 +233,10 @@ impl ViewerHead<'_> {
             Eye::wide(scene_from_eye, chart, self.camera.near)
         } else {
             // The window is given on the plane at a depth of 1.
-            let centre = -self.position.xy() / self.position.z - skew.xy();
+            let mut centre = -self.position.xy() / self.position.z - skew.xy();
+            if self.display.kind == ScreenKind::Flat {
+                centre += self.camera.lens_shift;
+            }
             let half_size = self.half_window / self.position.z;
             Eye::off_axis(scene_from_eye, centre, half_size, self.camera.near)
         }

@@ -6,14 +6,14 @@ mod specimen;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Affine3A, Vec2};
+use glam::{Affine3A, UVec2, Vec2, Vec3};
 
 use crate::engine::camera::Eye;
 use crate::engine::display::EyeSetup;
 use crate::engine::drawing::media::{Painting, Paper, PaperStock, PatchPaint};
-use crate::engine::lighting::{Lighting, UnlitPatches};
+use crate::engine::lighting::{Lighting, Raster, UnlitPatches};
 use crate::engine::look::{Color, Effects, HookParam, Name};
-use crate::engine::mesh::Sphere;
+use crate::engine::mesh::{Face, MeshPrimitive, Sphere};
 use crate::engine::scene::asset::{Patch, PatchTexture};
 use crate::engine::scene::{Decals, PosedMesh, SurfacePalette};
 
@@ -80,10 +80,43 @@ impl Drawing {
         point.radius > 0.0 && point.color[3] > 0 && is_on_dash
     }
 
+    /// The opaque face that `eye` sees at each pixel, with the index of its surface.
+    pub fn rasterize_faces(&self, eye: &Eye, size: UVec2) -> Raster<Option<(u32, Face)>> {
+        let meshes: Vec<PosedMesh> = self.surfaces.iter().map(|it| it.posed.clone()).collect();
+        Raster::new(eye, size, &meshes, |surface, face| {
+            Some((surface as u32, face))
+        })
+    }
+
+    /// The unit normal for shading at a `position` in the scene, on the side of a face that is seen.
+    pub fn seen_normal(&self, surface: &Surface, face: Face, position: Vec3) -> Vec3 {
+        let posed = &surface.posed;
+        let mesh_from_scene = posed.scene_from_mesh.inverse();
+        let in_mesh = mesh_from_scene.transform_point3(position);
+        let point = posed.mesh.locate(MeshPrimitive::Face(face), in_mesh);
+        let normal = posed.scene_from_normal() * posed.mesh.normal_at(point);
+        let to_eye = mesh_from_scene.transform_vector3(self.direction_to_eye(position));
+        let facing_sign = posed.mesh.topology.normal(face).dot(to_eye).signum();
+        facing_sign * normal.normalize_or_zero()
+    }
+
+    pub fn direction_to_eye(&self, position: Vec3) -> Vec3 {
+        // The eye is homogeneous: its w is 0 in a parallel projection.
+        let eye = self.eye.centre_of_projection();
+        (eye.truncate() - eye.w * position).normalize()
+    }
+
     /// Makes the page transparent wherever nothing is drawn on it.
     pub fn clear_page(&mut self) {
         self.page.color.0[3] = 0.0;
         self.page.backdrop = None;
+    }
+
+    /// Drops the strokes of every medium for which `is_kept` is false.
+    pub fn retain_strokes(&mut self, is_kept: impl Fn(&Medium) -> bool) {
+        let media = &self.media;
+        self.strokes
+            .retain(|point| is_kept(&media[point.medium as usize]));
     }
 
     /// Turns the surfaces into holdouts: they show nothing, and still hide the strokes behind them.
@@ -109,8 +142,8 @@ pub struct StrokePoint {
     pub tangent: Vec2,
     /// Half the stroke's width, in points.
     pub radius: f32,
-    /// The value for the depth buffer, which is larger nearer to the eye. Exactly 0, which no
-    /// surface has, marks a point that is never hidden.
+    /// The value for the depth buffer, which is larger nearer to the eye. A point that is never
+    /// hidden has the negative of that value, or 0 if it is not in the scene.
     pub depth: f32,
     /// The position in the brush's repeating pattern, from 0 to 1.
     pub phase: f32,
@@ -129,7 +162,12 @@ pub struct StrokePoint {
 impl StrokePoint {
     /// Whether no surface can hide this point.
     pub fn is_on_top(&self) -> bool {
-        self.depth == 0.0
+        self.depth <= 0.0
+    }
+
+    /// Exempts the point from the depth test.
+    pub fn put_on_top(&mut self) {
+        self.depth = -self.depth.abs();
     }
 
     /// Whether a segment joins this point to the next. It is false at the last point of a stroke.
@@ -155,6 +193,8 @@ pub struct Medium {
     pub paper: Paper,
     /// Whether neither the brush hook nor the paper acts on the strokes, as for overlays.
     pub is_plain: bool,
+    /// Whether the strokes shade a surface. All others count as lines.
+    pub is_hatching: bool,
 }
 
 /// An object as the rasterizer draws it. With no basecoat it still hides the marks behind it.

@@ -60,6 +60,7 @@ fn edge_chains(mesh: &Mesh, kind: LineKind) -> &[Chain] {
         LineKind::Border => &mesh.features.borders,
         LineKind::Patch => &mesh.features.patch_borders,
         LineKind::Marked => &mesh.features.marked,
+        LineKind::Section => &mesh.features.sections,
         _ => &[],
     }
 }

@@ -32,8 +32,9 @@ impl<'a> MaterialWeights<'a> {
             view,
             kind: query.kind,
             glass_strength: query.glass_strength,
-            // A contour has a seen face on one side, whichever way the surface is turned.
-            culls: query.kind != LineKind::Silhouette,
+            // A contour has a seen face on one side, whichever way the surface is turned. A cut shows
+            // from any side.
+            culls: !matches!(query.kind, LineKind::Silhouette | LineKind::Section),
         }
     }
 

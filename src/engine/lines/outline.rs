@@ -54,7 +54,7 @@ pub fn find(
         },
     };
     let mut pieces = Vec::new();
-    for kind in [LineKind::Silhouette, LineKind::Border] {
+    for kind in [LineKind::Silhouette, LineKind::Border, LineKind::Section] {
         let query = LineQuery {
             kind,
             creases_drawn: false,

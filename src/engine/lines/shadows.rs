@@ -127,7 +127,7 @@ pub fn outlines(
             view,
         };
         let mut runs = Vec::new();
-        for kind in [LineKind::Silhouette, LineKind::Border] {
+        for kind in [LineKind::Silhouette, LineKind::Border, LineKind::Section] {
             // Glass casts no shadow.
             let query = LineQuery {
                 glass_strength: 0.0,

@@ -27,6 +27,8 @@ pub enum LineKind {
     Outline,
     /// A sharp change in the colour of the surface.
     ColorEdge,
+    /// The edge along which the camera's `section` cuts a surface.
+    Section,
 }
 
 impl LineKind {
@@ -56,6 +58,7 @@ impl LineKind {
             Self::Shadow => "shadow_outline",
             Self::Outline => "outline",
             Self::ColorEdge => "color_edge",
+            Self::Section => "section",
         }
     }
 

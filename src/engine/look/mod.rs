@@ -50,6 +50,7 @@ pub use noise::gradient_noise;
 pub use operators::{OPERATORS, Operator, TRIGGER_RISE};
 pub use param::{Param, ParamKind};
 pub use profiles::{MAX_ENTRIES, MAX_LISTS, MAX_OFFSET, MAX_POINTS, PointLists, Profile, Ramp};
+pub use selector::matches;
 pub use shape::{
     ArgumentKind, SHAPE_CALLS, Shape, ShapeArgument, ShapeCall, ShapeCode, ShapeKind, ShapeOp,
 };

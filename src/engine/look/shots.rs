@@ -54,8 +54,15 @@ impl Look {
         }
     }
 
-    /// The settings of the camera that is in use at `moment`.
+    /// The settings of the camera that is in use at `moment`, with what `view` and `height` imply.
     pub fn camera(&self, moment: Moment) -> Camera {
-        self.read(self.shot_at(moment.clock.time).name.as_ref(), moment)
+        let mut camera: Camera = self.read(self.shot_at(moment.clock.time).name.as_ref(), moment);
+        if let Some(view) = camera.view {
+            camera.orbit = view.orbit();
+            camera.position = None;
+            camera.from_model = None;
+        }
+        camera.orthographic |= camera.view.is_some() || camera.height.is_some();
+        camera
     }
 }

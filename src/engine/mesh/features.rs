@@ -26,6 +26,8 @@ pub struct Features {
     pub patch_borders: Vec<Chain>,
     /// The edges that the user picked with `mark`.
     pub marked: Vec<Chain>,
+    /// The edges along which a section has cut the mesh.
+    pub sections: Vec<Chain>,
     /// Chains of indices into [`Topology::wires`].
     pub polylines: Vec<Chain<u32>>,
     /// How many edges are creases or borders.
@@ -76,6 +78,7 @@ impl Features {
             borders: chains::link_half_edges(topology, &topology.boundary_edges, turning),
             patch_borders: chains::link_half_edges(topology, &patch_borders, turning),
             marked: chains::link_half_edges(topology, marked, turning),
+            sections: Vec::new(),
             polylines: chains::link_edges(&topology.positions, &wires, wire_ends, turning),
         }
     }

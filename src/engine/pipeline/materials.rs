@@ -299,6 +299,12 @@ impl<'a> MaterialBuilder<'a> {
         pens
     }
 
+    pub fn mark_as_hatching(&mut self, pens: &[Pen]) {
+        for pen in pens {
+            self.media[pen.medium as usize].is_hatching = true;
+        }
+    }
+
     fn read_pen(
         &self,
         name: Option<&Name>,
@@ -399,6 +405,7 @@ impl<'a> MaterialBuilder<'a> {
             texture,
             paper,
             is_plain: false,
+            is_hatching: false,
         });
         self.media.len() as u32 - 1
     }

@@ -17,6 +17,7 @@ mod object_settings;
 pub mod offline;
 mod output;
 mod request;
+mod sections;
 mod show;
 mod stages;
 mod state;

@@ -112,6 +112,7 @@ fn remove_marks(style: &mut look::Object) {
     style.crease = None;
     style.border = None;
     style.color_edge = None;
+    style.section = None;
     style.hatch = None;
     style.basecoat.clear();
 }
@@ -142,6 +143,10 @@ fn patch_styles(
     let mut styles = Vec::new();
     for same_patch in mesh.patches.chunk_by(|(a, _), (b, _)| a == b) {
         let index = same_patch[0].0 as usize;
+        if index == object.model.cap_patch() {
+            styles.resize(index + 1, None);
+            styles[index] = Some(cap_style(base));
+        }
         let names = all_patches.get(index).map_or(&[][..], |patch| &patch.names);
         for name in names.iter().filter(|name| look.defines(Group::Patch, name)) {
             styles.resize(all_patches.len(), None);
@@ -150,6 +155,21 @@ fn patch_styles(
         }
     }
     styles
+}
+
+/// The style of the faces that close a section.
+fn cap_style(base: &look::Object) -> look::Object {
+    let mut style = look::Object {
+        hatch: base.section_hatch.clone(),
+        unlit: Some(1.0),
+        picture: None,
+        ..base.clone()
+    };
+    if let Some(color) = base.section_color {
+        style.color = color;
+        style.basecoat = vec!["flat".into()];
+    }
+    style
 }
 
 fn apply_overrides(mut style: look::Object, patch: PatchStyle) -> look::Object {

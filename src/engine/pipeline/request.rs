@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Show;
 use crate::engine::look::{Feeds, Group, LookNode, Moment};
-use crate::engine::scene::{Bounds, CameraOffset, DeformBackend};
+use crate::engine::scene::{Bounds, CameraOffset, CameraPlacement, DeformBackend};
 
 /// The steps of adaptive quality, from the best down. Each gives how many times the picture's area
 /// is halved, and the factor on the spacing of hatching.
@@ -27,6 +27,9 @@ pub struct Request {
     /// How the user has moved the camera from where the settings put it.
     #[serde(rename = "nudge")]
     pub camera_offset: CameraOffset,
+    /// A camera that takes the place of the scripted one. Only the library sets it.
+    #[serde(skip)]
+    pub camera: Option<CameraPlacement>,
     /// The beat and the tempo of a live clock. With `None` they follow from the settings.
     pub beat: Option<(f64, f64)>,
     /// The values of live inputs, such as sound, MIDI and OSC.
@@ -63,6 +66,7 @@ impl Request {
             size,
             bounds: show.scene.bounds,
             camera_offset: CameraOffset::default(),
+            camera: None,
             beat: None,
             feeds: feeds.into(),
             coarseness: 0,

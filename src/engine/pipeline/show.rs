@@ -90,6 +90,9 @@ impl Show {
         moment: Moment,
     ) -> (EyeArrangement, Vec<InvalidSetting>) {
         let mut camera = self.look.camera(moment);
+        if let Some(placement) = &request.camera {
+            placement.apply_to(&mut camera);
+        }
         let screen: Screen = self.look.read(None, moment);
         let stereo: Stereo = self.look.read(None, moment);
         let mut invalid = Vec::new();
@@ -99,6 +102,7 @@ impl Show {
         let mut offset = request.camera_offset;
         if matches!(display.shape, ScreenShape::Sphere(_)) {
             camera.orthographic = false;
+            camera.height = None;
             let is_orbiting = camera.position.is_none() && camera.from_model.is_none();
             if is_orbiting {
                 let half_sine = |degrees: f32| (degrees.to_radians() / 2.0).sin();

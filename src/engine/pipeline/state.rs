@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::mesh_cache::DeformedMeshCache;
+use super::sections::SectionedMeshes;
 use crate::engine::coherence::CoherenceState;
 use crate::engine::lighting::ShadowCache;
 use crate::engine::lines::PathPoint;
@@ -41,6 +42,7 @@ pub struct FrameState {
     /// Whether the frame started a new shot, so that its patterns owe nothing to the frame before.
     pub(super) is_cut: bool,
     pub(super) meshes: DeformedMeshCache,
+    pub(super) sections: SectionedMeshes,
     pub(super) outgoing: Option<OutgoingState>,
     /// A cache of the strokes that hatching has laid.
     pub(super) hatch_caches: BTreeMap<MarksKey, HatchCache>,
@@ -103,12 +105,14 @@ impl FrameState {
 
     /// An estimate of the memory that the state holds, without its caches.
     pub fn bytes(&self) -> usize {
-        /// A deformed mesh's own positions, normals, normal cones and BVH.
+        /// A deformed mesh's own positions, normals, normal cones and BVH. A section has its own
+        /// faces and paint too, and so is about three times as large.
         const BYTES_PER_TRIANGLE: usize = 120;
         let paths = self.tracks.values().flat_map(|track| track.paths());
         let point_count: usize = paths.map(|path| path.points.len()).sum();
         let line_bytes = 2 * point_count * size_of::<PathPoint>();
-        let mesh_bytes = self.meshes.triangle_count() * BYTES_PER_TRIANGLE;
+        let triangle_count = self.meshes.triangle_count() + 3 * self.sections.triangle_count();
+        let mesh_bytes = triangle_count * BYTES_PER_TRIANGLE;
         let outgoing_bytes = self.outgoing.as_ref().map_or(0, |old| old.state.bytes());
         let weight_bytes: usize = self.weights.values().map(|it| it.bytes()).sum();
         line_bytes + weight_bytes + mesh_bytes + outgoing_bytes

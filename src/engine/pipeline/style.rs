@@ -85,7 +85,7 @@ pub struct StyledSketch<'a> {
 pub type NameSetting = fn(&look::Object) -> &Option<Name>;
 
 /// Each kind of line with the setting that names its brush, in the order of drawing.
-pub const LINE_KINDS: [(LineKind, NameSetting); 14] = [
+pub const LINE_KINDS: [(LineKind, NameSetting); 15] = [
     (LineKind::Shadow, |style| &style.shadow_outline),
     (LineKind::Valley, |style| &style.valley),
     (LineKind::Ridge, |style| &style.ridge),
@@ -99,6 +99,7 @@ pub const LINE_KINDS: [(LineKind, NameSetting); 14] = [
     (LineKind::Crease, |style| &style.crease),
     (LineKind::Border, |style| &style.border),
     (LineKind::Silhouette, |style| &style.silhouette),
+    (LineKind::Section, |style| &style.section),
     (LineKind::Outline, |style| &style.outline),
 ];
 
@@ -167,6 +168,7 @@ pub fn may_have_lines(posed: &PosedMesh, kind: LineKind) -> bool {
         LineKind::Patch => !mesh.features.patch_borders.is_empty(),
         LineKind::ColorEdge => !mesh.paint.is_empty(),
         LineKind::Marked => !mesh.features.marked.is_empty(),
+        LineKind::Section => !mesh.features.sections.is_empty(),
         _ => true,
     }
 }
@@ -357,6 +359,7 @@ impl<'a> ObjectStyle<'a> {
             let initial: Hatching = self.look.read(Some(name), at_time_zero);
             let mut pens = materials.pens([(hatching.brush.as_ref(), None)], self.object);
             pens.sort_by_key(|pen| pen.layer);
+            materials.mark_as_hatching(&pens);
             styles.push(HatchStyle {
                 name: name.clone(),
                 picture,
@@ -397,6 +400,9 @@ impl<'a> ObjectStyle<'a> {
         };
         let mut pens = materials.pens([(Some(&brush), None)], object);
         pens.sort_by_key(|pen| pen.layer);
+        if sketch.kind == SketchKind::Structured {
+            materials.mark_as_hatching(&pens);
+        }
         let spread = placed.as_hatching(|| Hatching {
             tone: (!style.shaded).then_some(1.0),
             ..self.look.read(None, object.moment)
@@ -456,16 +462,14 @@ impl<'a> ObjectStyle<'a> {
 
     /// How far each of the model's `patches` ignores the light. The look overrides the file.
     fn unlit_patches(&self, patches: &[Patch]) -> UnlitPatches {
-        let patches = match patches {
-            [] => &[Patch::default()],
-            patches => patches,
-        };
-        let unlit = |(index, patch): (usize, &Patch)| {
+        let unlit = |index: usize| {
             // A soft sheet stands for light or for shadow, and so is not shaded itself.
             let is_soft = self.posed.materials.of_patch(index).transparency == Transparency::Soft;
-            let in_file = if is_soft { 1.0 } else { patch.unlit };
+            let of_patch = patches.get(index).map_or(0.0, |patch| patch.unlit);
+            let in_file = if is_soft { 1.0 } else { of_patch };
             self.settings.of_patch(index).unlit.unwrap_or(in_file)
         };
-        patches.iter().enumerate().map(unlit).collect()
+        let count = patches.len().max(self.settings.patches.len()).max(1);
+        (0..count).map(unlit).collect()
     }
 }

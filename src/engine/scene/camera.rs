@@ -1,6 +1,6 @@
 //! The orbit camera: from the camera's settings to an eye in the scene. Lengths are in scene radii.
 
-use glam::{Affine3A, DMat3, DQuat, DVec3, Quat, Vec2, Vec3};
+use glam::{Affine3A, DMat3, DQuat, DVec2, DVec3, Quat, Vec2, Vec3};
 
 use super::Bounds;
 use super::asset::ModelCamera;
@@ -47,6 +47,44 @@ pub fn orbit(degrees: Vec2) -> Quat {
     Quat::from_rotation_y(degrees.x.to_radians()) * Quat::from_rotation_x(-degrees.y.to_radians())
 }
 
+/// The rotation that turns +Z towards `to_eye`, with no roll.
+fn level_rotation(to_eye: DVec3) -> DQuat {
+    let azimuth = to_eye.x.atan2(to_eye.z);
+    let elevation = to_eye.y.atan2(to_eye.x.hypot(to_eye.z));
+    DQuat::from_rotation_y(azimuth) * DQuat::from_rotation_x(-elevation)
+}
+
+/// A camera that a program gives for one frame, in place of the scripted one. It is in the world.
+#[derive(Clone, Copy)]
+pub struct CameraPlacement {
+    pub position: DVec3,
+    pub target: DVec3,
+    pub up: DVec3,
+    pub lens: Lens,
+}
+
+impl CameraPlacement {
+    /// The setting `roll` that puts `up` at the top of the picture, in degrees.
+    pub fn roll(&self) -> f64 {
+        let up = level_rotation(self.position - self.target).inverse() * self.up;
+        (-up.x).atan2(up.y).to_degrees()
+    }
+
+    pub fn apply_to(&self, settings: &mut Camera) {
+        settings.position = Some(self.position);
+        settings.target = Some(self.target);
+        settings.roll = self.roll();
+        settings.pan = [0.0; 2];
+        settings.from_model = None;
+        settings.orthographic = false;
+        settings.height = None;
+        match self.lens {
+            Lens::Perspective { fov } => settings.fov = fov,
+            Lens::Orthographic { height } => settings.height = Some(height.into()),
+        }
+    }
+}
+
 /// Places the camera for one frame. It is one of the models' cameras if the settings select a
 /// usable one.
 pub fn aim(
@@ -68,8 +106,18 @@ pub fn aim(
             Some(subject) => OrbitCamera::following(subject, settings, bounds.sphere, aspect),
             None => OrbitCamera::from_settings(settings, bounds, aspect),
         });
+    if let Some(height) = settings.height {
+        let height = (height / bounds.sphere.radius) as f32;
+        camera.lens = Lens::Orthographic { height };
+    }
     camera.orbit_and_zoom(offset);
+    let levelling_shift = if settings.upright {
+        camera.level()
+    } else {
+        0.0
+    };
     camera.rotation *= DQuat::from_rotation_z(settings.roll.to_radians());
+    let lens_shift = camera.shift_lens(settings.shift.into()) + levelling_shift * Vec2::Y;
 
     let target = camera.target + offset.shift.as_dvec3();
     let position = (target + camera.rotation * DVec3::Z * camera.distance).as_vec3();
@@ -82,7 +130,9 @@ pub fn aim(
     let near = given_near.unwrap_or(DEFAULT_NEAR / radius.max(1.0)) as f32;
     let near = near.max(MIN_NEAR);
     let eye = match camera.lens {
-        Lens::Perspective { fov } => Eye::perspective(scene_from_eye, fov, aspect, near),
+        Lens::Perspective { fov } => {
+            Eye::perspective(scene_from_eye, fov, aspect, near).with_lens_shift(lens_shift)
+        }
         Lens::Orthographic { height } => {
             let reach = position.length() + ORTHOGRAPHIC_REACH;
             let near = if given_near.is_some() { near } else { -reach };
@@ -109,6 +159,7 @@ pub fn aim(
         distance,
         half_height,
         near,
+        lens_shift,
     }
 }
 
@@ -126,9 +177,7 @@ impl OrbitCamera {
         let distance;
         if let Some(position) = settings.position.map(in_scene) {
             let to_eye = position - target;
-            let azimuth = to_eye.x.atan2(to_eye.z);
-            let elevation = to_eye.y.atan2(to_eye.x.hypot(to_eye.z));
-            rotation = DQuat::from_rotation_y(azimuth) * DQuat::from_rotation_x(-elevation);
+            rotation = level_rotation(to_eye);
             // If the two coincide, it is the target that gives way.
             distance = to_eye.length().max(MIN_NEAR.into());
             target = position - rotation * DVec3::Z * distance;
@@ -201,6 +250,40 @@ impl OrbitCamera {
             lens,
             near: Some(placed.device.near / sphere.radius),
         })
+    }
+
+    /// Tilts a perspective camera back to the horizontal, about its eye. The top and the bottom of its
+    /// picture stay on the same rays. Returns the slope of the ray through the picture's new middle.
+    fn level(&mut self) -> f32 {
+        /// No ray may be steeper than this, or the picture would stretch without end.
+        const MAX_RAY_DEGREES: f64 = 75.0;
+        let Lens::Perspective { fov } = &mut self.lens else {
+            return 0.0;
+        };
+        let half_fov = f64::from(*fov).to_radians() / 2.0;
+        let limit = (MAX_RAY_DEGREES.to_radians() - half_fov).max(0.0);
+        let back = self.rotation * DVec3::Z;
+        let tilt = (-back.y).atan2(back.x.hypot(back.z)).clamp(-limit, limit);
+        let top = (tilt + half_fov).tan();
+        let bottom = (tilt - half_fov).tan();
+        *fov = (2.0 * ((top - bottom) / 2.0).atan().to_degrees()) as f32;
+
+        let position = self.target + back * self.distance;
+        self.rotation *= DQuat::from_rotation_x(-tilt);
+        self.distance *= tilt.cos();
+        self.target = position - self.rotation * DVec3::Z * self.distance;
+        top.midpoint(bottom) as f32
+    }
+
+    /// Converts a shift in picture heights to slopes. An orthographic camera moves instead.
+    fn shift_lens(&mut self, shift: DVec2) -> Vec2 {
+        match self.lens {
+            Lens::Perspective { fov } => shift.as_vec2() * 2.0 * (fov.to_radians() / 2.0).tan(),
+            Lens::Orthographic { height } => {
+                self.target += self.rotation * (shift * f64::from(height)).extend(0.0);
+                Vec2::ZERO
+            }
+        }
     }
 
     fn orbit_and_zoom(&mut self, offset: CameraOffset) {

@@ -125,7 +125,7 @@ struct FramedView {
 impl Framer {
     /// `None` if the camera does not frame the scene, or if its views are not known in advance.
     pub fn new(look: &Look, start: Moment) -> Option<Self> {
-        let camera: Camera = look.read(None, start);
+        let camera = look.camera(start);
         let setting = |name: &str| look.setting(&LookNode::defaults(Group::Camera).key(name));
         let frames_centre = camera.distance.is_none()
             && camera.position.is_none()
@@ -135,7 +135,7 @@ impl Framer {
             return None;
         };
         let is_predictable = angles[1].as_constant().is_some()
-            && ["fov", "orthographic", "roll", "follow"]
+            && ["fov", "orthographic", "roll", "follow", "view"]
                 .iter()
                 .all(|name| setting(name).value.is_constant())
             && camera.roll == 0.0
@@ -150,8 +150,8 @@ impl Framer {
             return None;
         }
 
-        let is_aimed = setting("orbit").span.is_some();
-        let is_turning = angles[0].as_constant().is_none();
+        let is_aimed = setting("orbit").span.is_some() || camera.view.is_some();
+        let is_turning = angles[0].as_constant().is_none() && camera.view.is_none();
         let rises = if is_aimed { &[0.0][..] } else { &RISES_DEGREES };
         let view = |&rise: &f32| FramedView::new(&camera, rise, is_turning, !is_aimed);
         Some(Self {

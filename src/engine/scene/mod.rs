@@ -32,6 +32,7 @@ mod opening_pose;
 mod parents;
 mod pose;
 mod posed;
+mod selection;
 mod shape_mesh;
 pub mod sketches;
 mod surface_color;
@@ -41,7 +42,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use bounds::Bounds;
-pub use camera::{CameraOffset, aim, orbit};
+pub use camera::{CameraOffset, CameraPlacement, aim, orbit};
 pub use color_edges::{ColorEdge, ColorEdgeLink, ColorEdgeSeat};
 pub use decals::{Decal, Decals, DecalsOn, SceneOverlaps};
 pub use deform_plan::{DeformBackend, DeformPlan, MAX_VERTEX_DISTANCE};

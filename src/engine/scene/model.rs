@@ -169,6 +169,12 @@ impl Model {
         }
     }
 
+    /// The index of the patch that closes a section. It follows the file's, of which there is at least
+    /// a blank one.
+    pub fn cap_patch(&self) -> usize {
+        self.patches.len().max(1)
+    }
+
     /// The full name of a part: `model/part`, or just the model's name if it has only one.
     pub fn part_name(&self, part: &ModelPart, model_name: &Name) -> Name {
         if self.parts.len() == 1 {
@@ -254,6 +260,9 @@ impl Model {
 
 /// The box around the parts that `pose` shows or, if it shows none, around all of them.
 fn visible_extent(parts: &[ModelPart], pose: &NodePoses) -> [DVec3; 2] {
+    if parts.is_empty() {
+        return [DVec3::ZERO; 2];
+    }
     // A part without vertices has an inverted box.
     let has_vertices = |part: &&ModelPart| part.extent[0].x <= part.extent[1].x;
     let mut measured: Vec<&ModelPart> = parts.iter().filter(has_vertices).collect();

@@ -155,7 +155,8 @@ impl SurfaceColors<'_> {
         (face, false)
     }
 
-    fn on_face(self, face: Face, position: Vec3) -> Vec3 {
+    /// The colour of `face` where it is nearest to `position`.
+    pub fn on_face(self, face: Face, position: Vec3) -> Vec3 {
         let paint = self.mesh.paint.get(face.0 as usize);
         let paint = paint.unwrap_or(&FacePaint::BLANK);
         let patch = self.palette.patches().get(paint.patch as usize);

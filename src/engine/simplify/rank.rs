@@ -2,7 +2,7 @@
 //!
 //! | Rank | Line |
 //! | --- | --- |
-//! | 1 | The outer outline, with nothing behind it |
+//! | 1 | The outer outline, with nothing behind it, and a section |
 //! | 0.45 to 0.85 | An occluding edge, by the jump in depth and by the size of its thing |
 //! | 0.05 to 0.45 | A crease, by its angle and its length, and the other kinds of line |
 //! | 0 | A hidden line |
@@ -125,7 +125,7 @@ impl<'a> Ranker<'a> {
         direction: Vec2,
         memory: &mut RankMemory,
     ) -> Ranking {
-        if self.set.kind == LineKind::Outline {
+        if matches!(self.set.kind, LineKind::Outline | LineKind::Section) && !self.set.is_hidden {
             return Ranking {
                 rank: OUTLINE_RANK,
                 tie_breaker: FIGURE_PRIORITY,

@@ -94,6 +94,10 @@ pub fn draw_lines(indices: Range<usize>, owner: &LineOwner, pen: &Pen) -> Vec<St
             None => draw(patterned, 0.0),
         }
     }
+    // Visibility has cut the lines already.
+    for point in &mut output {
+        point.put_on_top();
+    }
     output
 }
 
@@ -254,6 +258,7 @@ impl LineSampler<'_> {
         };
         StrokeSample {
             screen: spline_point.screen,
+            depth: owner.eye.buffer_depth(depth),
             phase_in: phase,
             phase_out: phase,
             // Crowded lines would wander into each other.

@@ -49,6 +49,7 @@ impl Pen {
                 // Move the depth too, so that a stroke on a surface stays in its tangent plane.
                 vertex.depth += offset * vertex.tilt;
             }
+            vertex.depth = vertex.depth.max(f32::MIN_POSITIVE);
             vertex
         }));
         link_vertices(&mut output[first..], stroke.closed);

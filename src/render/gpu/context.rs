@@ -5,6 +5,7 @@ use wgpu::BindingResource::{Sampler, TextureView};
 use super::pipeline_spec::{Culling, ShaderFeatures, ViewKind};
 use super::targets::{self, DepthUse, RenderTargets, TargetRole};
 use super::textures::TextureCache;
+use super::tiles::PictureRegion;
 use super::{Gpu, PassKind, Pipelines};
 use crate::engine::scene::asset::PatchTexture;
 
@@ -14,6 +15,8 @@ pub struct RenderContext {
     pub pipelines: Pipelines,
     pub targets: RenderTargets,
     pub textures: TextureCache,
+    /// The part of the picture that is being drawn.
+    pub region: PictureRegion,
 }
 
 /// Bind groups 0 and 1 of every pass that draws the scene.
@@ -39,6 +42,7 @@ impl RenderContext {
             pipelines,
             targets: RenderTargets::new(gpu),
             textures: TextureCache::new(),
+            region: PictureRegion::Whole,
         }
     }
 

@@ -7,6 +7,7 @@ use glam::{Mat3, Mat4, UVec2, Vec2, Vec4};
 
 use super::device::StreamBuffer;
 use super::projection_data::{ScreenProjectionData, SphereChartData, padded_columns};
+use super::tiles::PictureTile;
 use super::{Gpu, Pipelines, targets};
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::drawing::Drawing;
@@ -44,7 +45,8 @@ pub struct FrameData {
     pub eye_from_scene: [Vec4; 3],
     pub face_slope: f32,
     pub drawn_faces: u32,
-    padding: [u32; 2],
+    pub tile_origin: Vec2,
+    pub tile: Vec4,
 }
 
 /// Mirrors `SceneLight` in `lighting.wgsl`, which describes the fields.
@@ -74,8 +76,20 @@ pub struct ShadowViewData {
 impl FrameData {
     /// Fills in all but the fields of the vertex method and of the cubemap, which stay zero.
     ///
-    /// `unwarped_height` is in pixels.
-    pub fn new(drawing: &Drawing, unwarped_height: u32) -> Self {
+    /// `unwarped_height` is in pixels. A `tile` gives its own picture's height instead.
+    pub fn new(drawing: &Drawing, unwarped_height: u32, tile: Option<PictureTile>) -> Self {
+        let Some(tile) = tile else {
+            return Self::of_whole_picture(drawing, unwarped_height);
+        };
+        Self {
+            clip_from_scene: tile.clip_transform() * drawing.eye.clip_from_scene,
+            tile_origin: tile.origin.as_vec2(),
+            tile: tile.in_uv(),
+            ..Self::of_whole_picture(drawing, tile.picture_size.y)
+        }
+    }
+
+    fn of_whole_picture(drawing: &Drawing, unwarped_height: u32) -> Self {
         let eye = &drawing.eye;
         let lighting = &drawing.lighting;
         let pixels_per_point = unwarped_height as f32 / HEIGHT_POINTS;
@@ -107,6 +121,7 @@ impl FrameData {
             paper_shift: drawing.eye_setup.paper_shift * pixels_per_point,
             chart,
             eye_from_scene: padded_columns(eye_from_scene),
+            tile: Vec4::new(0.0, 0.0, 1.0, 1.0),
             ..Self::zeroed()
         }
     }

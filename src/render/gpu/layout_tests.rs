@@ -51,7 +51,7 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
         ("Frame", _) => layout!(FrameData:
             clip_from_scene, background, light, eye, world, paper, extent, backdrop_crop, time,
             pixels_per_point, light_count, paper_shift, bend, chart, eye_from_scene,
-            face_slope, drawn_faces),
+            face_slope, drawn_faces, tile_origin, tile),
         ("SceneLight", _) => layout!(SceneLightData:
             source, intensity, falloff, cascade_count, view_count, views),
         ("ShadowView", _) => {
@@ -62,7 +62,9 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
         ("ScreenProjection", _) => {
             layout!(ScreenProjectionData: lens, source, hollow, size, level, evenness)
         }
-        ("SheetData", _) => layout!(SheetData: scale, contrast, brightness, relief, tone),
+        ("SheetData", _) => {
+            layout!(SheetData: origin, texel_size, scale, contrast, brightness, relief, tone)
+        }
         ("SurfaceData", _) => {
             layout!(SurfaceData: color, own, alpha, style, coat_count, coats, paint)
         }
@@ -90,7 +92,7 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
         ("Job", Some(PassKind::Trail)) => layout!(TrailData: page, back, size, fading, hue_turn),
         ("Job", Some(PassKind::Effects)) => layout!(EffectsData:
             page, size, second, darkness, mirrors, mosaic, fringe, hue_turn, invert, vignette,
-            brightness, wedge_direction),
+            brightness, wedge_direction, tile),
         ("Deformer", _) => layout!(DeformerData:
             frame_from_mesh, mesh_from_frame, wave, length, towards, curvature, squash, twist,
             noise_wave_count, noise_waves),

@@ -49,6 +49,7 @@ mod surfaces;
 mod targets;
 mod tessellate;
 mod textures;
+mod tiles;
 mod timer;
 #[cfg(test)]
 mod translation_tests;
@@ -62,12 +63,13 @@ pub use device::{Gpu, NO_ADAPTER};
 pub use pipelines::Pipelines;
 pub use renderer::{GpuRenderer, OutputParams};
 pub use shaders::{HOOKS, ShaderTexts, Shaders};
+pub use tiles::{MAX_TILED_SIDE, TILE_SIDE, TiledPicture, check_tiling};
 pub use timer::{FrameTimer, GpuTimings};
 pub use warp_benchmark::{ScreenPart, WarpBenchmark, WarpKernel};
 
 use pass_kind::PassKind;
 
-/// The largest width or height of a picture, in pixels.
+/// The largest width or height of a picture that is drawn at once, in pixels.
 pub const MAX_SIDE: u32 = 8192;
 /// The largest ratio of a picture's longer side to its shorter side.
 const MAX_ASPECT: u32 = 64;
@@ -75,9 +77,9 @@ const MAX_ASPECT: u32 = 64;
 pub const OFFSCREEN_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
 /// Returns the size unchanged if a picture can have it, and otherwise a message for the user.
-pub fn checked_size([width, height]: [u32; 2]) -> Result<[u32; 2], String> {
-    if !(1..=MAX_SIDE).contains(&width) || !(1..=MAX_SIDE).contains(&height) {
-        Err(format!("each side must be 1 to {MAX_SIDE}"))
+pub fn checked_size([width, height]: [u32; 2], max_side: u32) -> Result<[u32; 2], String> {
+    if !(1..=max_side).contains(&width) || !(1..=max_side).contains(&height) {
+        Err(format!("each side must be 1 to {max_side}"))
     } else if width.max(height) > MAX_ASPECT * width.min(height) {
         Err(format!(
             "one side may be at most {MAX_ASPECT} times the other"

@@ -1,11 +1,12 @@
 //! Bind group 1: the sheets of paper, baked into an array texture, and the backdrop.
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec4;
+use glam::{Vec2, Vec4};
 use wgpu::BindingResource::{Sampler, TextureView};
 
 use super::page::PageCache;
 use super::textures::TextureCache;
+use super::tiles::PictureTile;
 use super::{Gpu, PassKind, Pipelines, targets};
 use crate::engine::drawing::Drawing;
 use crate::engine::drawing::media::PaperStock;
@@ -20,17 +21,32 @@ const FIRST_PATTERN_VARIANT: u32 = 2;
 
 /// Mirrors `SheetData` in `paper_bake.wgsl`.
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 pub struct SheetData {
+    pub origin: Vec2,
+    pub texel_size: Vec2,
     pub scale: f32,
     pub contrast: f32,
     pub brightness: f32,
     pub relief: f32,
     pub tone: f32,
+    padding: f32,
 }
 
 impl SheetData {
-    fn new(stock: &PaperStock) -> Self {
+    fn new(stock: &PaperStock, tile: Option<PictureTile>) -> Self {
+        let mut placed = Self {
+            texel_size: Vec2::ONE,
+            ..Self::zeroed()
+        };
+        match tile {
+            // A pinned sheet is read anywhere, so its layer holds the whole picture.
+            Some(tile) if stock.sheet.as_ref().is_some_and(|sheet| sheet.pinned) => {
+                placed.texel_size = tile.picture_size.as_vec2() / tile.size.as_vec2();
+            }
+            Some(tile) => placed.origin = tile.origin.as_vec2(),
+            None => {}
+        }
         match &stock.sheet {
             Some(sheet) => Self {
                 scale: sheet.scale,
@@ -38,6 +54,7 @@ impl SheetData {
                 brightness: sheet.brightness,
                 relief: sheet.relief,
                 tone: sheet.tone,
+                ..placed
             },
             None => Self {
                 scale: 1.0,
@@ -45,6 +62,7 @@ impl SheetData {
                 brightness: 0.0,
                 relief: 1.0,
                 tone: 0.0,
+                ..placed
             },
         }
     }
@@ -62,6 +80,7 @@ fn pipeline_variant(stock: &PaperStock) -> u32 {
 #[derive(PartialEq)]
 struct BakeKey {
     stock: PaperStock,
+    data: SheetData,
     pipeline: wgpu::RenderPipeline,
     /// The hooks' parameters. Empty unless the user's paper hook may read them.
     params: [Vec<Vec4>; 2],
@@ -109,6 +128,7 @@ impl PaperSheets {
         textures: &mut TextureCache,
         drawing: &Drawing,
         frame_group: &wgpu::BindGroup,
+        tile: Option<PictureTile>,
     ) {
         for (layer, stock) in drawing.stocks.iter().enumerate() {
             let params = if pipelines.has_paper_hook {
@@ -119,6 +139,7 @@ impl PaperSheets {
             let pipeline = pipelines.variant(gpu, PassKind::PaperBake, pipeline_variant(stock));
             let key = BakeKey {
                 stock: stock.clone(),
+                data: SheetData::new(stock, tile),
                 pipeline: pipeline.clone(),
                 params,
             };
@@ -126,7 +147,7 @@ impl PaperSheets {
                 continue;
             }
 
-            let settings = gpu.buffer_with(&[SheetData::new(stock)], wgpu::BufferUsages::STORAGE);
+            let settings = gpu.buffer_with(&[key.data], wgpu::BufferUsages::STORAGE);
             let settings_group =
                 gpu.bind_group(&pipelines.layouts.sheet, &[settings.as_entire_binding()]);
             let scan = textures.get(gpu, pipelines, stock.scan.as_ref());

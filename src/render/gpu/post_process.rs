@@ -44,6 +44,7 @@ pub struct EffectsData {
     pub vignette: f32,
     pub brightness: f32,
     pub wedge_direction: f32,
+    pub tile: Vec4,
 }
 
 /// The feedback buffer of one eye's trail effect, as a ping-pong pair of textures.
@@ -118,8 +119,12 @@ pub fn apply_effects(
     source_offset: Vec4,
     target: &wgpu::TextureView,
 ) {
-    let size = targets::extent(target);
+    let (size, tile) = match context.region.tile() {
+        Some(tile) => (tile.picture_size.as_vec2(), tile.in_uv()),
+        None => (targets::extent(target), Vec4::new(0.0, 0.0, 1.0, 1.0)),
+    };
     let data = EffectsData {
+        tile,
         page: source_offset,
         size,
         mirrors: effects.kaleidoscope.round(),

@@ -10,6 +10,7 @@ use super::context::RenderContext;
 use super::pool::Pool;
 use super::post_process::{self, Trail};
 use super::targets::{self, TargetRole};
+use super::tiles::PictureRegion;
 use super::view::ViewRenderer;
 use super::warp::WarpRenderer;
 use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders, stereo_composite};
@@ -157,6 +158,19 @@ impl GpuRenderer {
     ) -> anyhow::Result<RgbaImage> {
         let texture = self.draw_off_screen(eyes, output.into());
         targets::read_back(self.gpu(), &texture)
+    }
+
+    /// Like [`Self::render_image`], for a target of `size` pixels that holds this `region`.
+    pub(super) fn render_region(
+        &mut self,
+        drawing: &Drawing,
+        size: UVec2,
+        region: PictureRegion,
+    ) -> anyhow::Result<RgbaImage> {
+        self.context.region = region;
+        let picture = self.render_image(&[drawing], size.to_array());
+        self.context.region = PictureRegion::Whole;
+        picture
     }
 
     /// Renders to a pooled texture, which the next picture of this size overwrites.

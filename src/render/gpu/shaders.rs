@@ -188,7 +188,7 @@ impl Shaders {
             }
         }
         for kind in PassKind::ALL {
-            if shaders.is_compiled_eagerly(kind) {
+            if shaders.is_compiled_eagerly(kind) && !shaders.is_built_in(kind) {
                 shaders.validate(kind)?;
             }
         }

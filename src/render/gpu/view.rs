@@ -74,13 +74,14 @@ impl ViewRenderer {
         target: &wgpu::TextureView,
     ) -> Option<ScreenMask> {
         let target_size = targets::size_of_view(target);
-        let unwarped_height = route.source_size[1];
+        let tile = context.region.tile();
+        let unwarped_height = tile.map_or(route.source_size[1], |tile| tile.picture_size.y);
         let vertex_warp = route.vertex_warp.as_ref().map(|projection| VertexWarp {
             projection,
             target_size,
         });
 
-        let mut frame_data = FrameData::new(drawing, unwarped_height);
+        let mut frame_data = FrameData::new(drawing, unwarped_height, tile);
         let mut view_kind = ViewKind::Direct;
         if let Some(warp) = vertex_warp {
             frame_data.bend = ScreenProjectionData::new(warp.projection, target_size);
@@ -204,7 +205,8 @@ impl ViewRenderer {
     ) {
         let [_, height] = targets::size_of_view(target);
         // An overlay's strokes ignore the paper, so one texel of it is enough.
-        let groups = self.upload_frame(context, overlay, FrameData::new(overlay, height), [1, 1]);
+        let frame_data = FrameData::new(overlay, height, context.region.tile());
+        let groups = self.upload_frame(context, overlay, frame_data, [1, 1]);
         context.flat_pass(
             PassKind::Overlay,
             target,
@@ -228,12 +230,13 @@ impl ViewRenderer {
             gpu,
             pipelines,
             textures,
+            region,
             ..
         } = context;
         let frame = self.frame.upload(gpu, pipelines, drawing, frame_data);
 
         let sheets = self.paper_for(gpu, drawing, paper_size);
-        sheets.bake(gpu, pipelines, textures, drawing, &frame);
+        sheets.bake(gpu, pipelines, textures, drawing, &frame, region.tile());
 
         let backdrop = textures.get(gpu, pipelines, drawing.page.backdrop.as_ref());
         let paper = sheets.bind_group(gpu, pipelines, &backdrop.view);

@@ -5,7 +5,7 @@
 
 use glam::{FloatExt, U8Vec4, Vec2, Vec4};
 
-use super::VisibilityBuffer;
+use super::visibility::VisibilityBuffer;
 use crate::engine::drawing::{Drawing, Medium, StrokePoint};
 use crate::engine::look::Name;
 
@@ -18,12 +18,16 @@ const MIN_DASH_PERIOD_POINTS: f32 = 1.5;
 const MAX_CAP_FRACTION: f32 = 0.49;
 /// A dot is a line whose ends are this far apart on each axis.
 const DOT_OFFSET_POINTS: f32 = 0.01;
+/// The approximate number of texels from which a texture's mean alpha is estimated.
+const TEXTURE_SAMPLES: usize = 97;
 
 /// A vertex of a centre line. Lengths are in points.
 #[derive(Clone, Copy)]
 pub struct CenterlinePoint {
     pub position: Vec2,
     pub radius: f32,
+    /// The value for the depth buffer. It is 0 on an overlay, which is not in the scene.
+    pub depth: f32,
     /// With straight alpha.
     pub color: Vec4,
 }
@@ -32,6 +36,36 @@ pub struct CenterlinePoint {
 pub struct Centerline<'a> {
     pub medium: &'a Medium,
     pub points: Vec<CenterlinePoint>,
+}
+
+impl Centerline<'_> {
+    /// The points of a plain stroke that lays down as much pigment as this one.
+    ///
+    /// A soft edge or a texture lays down less. A solid stroke matches that by being both narrower and
+    /// lighter, each by the square root.
+    pub fn as_solid_stroke(&self) -> Vec<CenterlinePoint> {
+        let coverage = (1.0 - self.medium.softness / 2.0) * mean_texture_alpha(self.medium);
+        let scale = coverage.sqrt();
+        let mut points = self.points.clone();
+        for point in &mut points {
+            point.radius *= scale;
+            point.color.w *= scale;
+        }
+        points
+    }
+}
+
+fn mean_texture_alpha(medium: &Medium) -> f32 {
+    let Some(texture) = &medium.texture else {
+        return 1.0;
+    };
+    let texels = texture.picture.pixels();
+    // An odd stride does not keep to the same few columns of a power-of-two texture.
+    let stride = (texels.len() / TEXTURE_SAMPLES) | 1;
+    let samples = texels.step_by(stride);
+    let sample_count = samples.len();
+    let alpha_sum: f32 = samples.map(|texel| f32::from(texel[3])).sum();
+    alpha_sum / 255.0 / sample_count as f32
 }
 
 /// All that one brush draws. It has at least one line.
@@ -149,6 +183,7 @@ impl<'a> DashedSegment<'a> {
         CenterlinePoint {
             position: a.position.lerp(b.position, fraction),
             radius: a.radius.lerp(b.radius, fraction),
+            depth: a.depth.lerp(b.depth, fraction).abs(),
             color: color * Vec4::ONE.with_w(self.alpha_scale),
         }
     }
@@ -162,7 +197,7 @@ impl<'a> DashedSegment<'a> {
             }
         }
         let [a, b] = self.ends;
-        let (surface_depth, _) = visibility.at(a.position.lerp(b.position, fraction));
+        let surface_depth = visibility.depth_at(a.position.lerp(b.position, fraction));
         a.is_on_top() || a.depth.lerp(b.depth, fraction) >= surface_depth
     }
 
@@ -214,7 +249,7 @@ impl<'a> DashedSegment<'a> {
             && is_beyond_tip
             && dot.radius > 0.0
             && cap.radius <= self.half_dash_length
-            && (tip.is_on_top() || tip.depth >= visibility.at(cap.position).0)
+            && (tip.is_on_top() || tip.depth >= visibility.depth_at(cap.position))
             && !self.has_ink_at(end as f32, visibility);
         let dot_end = CenterlinePoint {
             position: dot.position + DOT_OFFSET_POINTS,

@@ -1,4 +1,4 @@
-//! Basecoats as filled SVG shapes, one for each tone of each patch.
+//! Basecoats as filled shapes, one for each tone and each colour of each patch.
 //!
 //! Every sample of the visibility buffer is shaded and quantized to a tone. Marching squares then
 //! traces the outline of each set of samples that share a colour. Glass and soft sheets are not in that
@@ -6,22 +6,28 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use contour::ContourBuilder;
-use glam::{Affine3A, DVec4, Mat4, U8Vec4, UVec2, Vec2, Vec3, Vec4, uvec2, vec2};
+use glam::{Affine3A, UVec2, Vec2, Vec3, Vec4, uvec2, vec2};
 use rayon::prelude::*;
 
-use super::{VisibilityBuffer, svg};
+use super::document::{VectorGroup, VectorPath, VectorPen};
+use super::fill_colors::{self, OwnColor};
+use super::visibility::VisibilityBuffer;
+use crate::base::polyline::simplify;
 use crate::engine::drawing::media::Coat;
 use crate::engine::drawing::{Drawing, Surface};
-use crate::engine::look::{Color, Follows, MAX_COATS};
+use crate::engine::look::{Follows, MAX_COATS};
 use crate::engine::mesh::{Face, MeshPrimitive};
-use crate::engine::scene::asset::{AlphaMode, Patch};
 
 /// The most tones that a gradient is quantized to.
 const MAX_TONES: f32 = 16.0;
-/// How far simplification may move an outline, in points. Outlines come from one sample per point.
-const TOLERANCE_POINTS: f32 = 0.3;
+/// How far simplification may move an outline, in samples.
+const TOLERANCE_SAMPLES: f32 = 0.3;
+/// The width of the line around an opaque shape, in samples. Without it, the page would show through the
+/// anti-aliased edges of two shapes that abut.
+const SEAM_WIDTH_SAMPLES: f32 = 0.8;
 /// The empty samples around a region, which leave room for the blur that smooths its edge.
 const MARGIN_SAMPLES: u32 = 2;
 /// The 3×3 binomial blur is the outer product of these weights, divided by 16.
@@ -37,7 +43,7 @@ const ALPHA_STEPS: f32 = 12.0;
 const LAYER_REACH: f32 = 1.0001;
 
 /// Identifies the samples that get one colour. The order of the fields is the drawing order.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct FillKey {
     surface: usize,
     patch: usize,
@@ -45,17 +51,26 @@ struct FillKey {
     tones: [u8; MAX_COATS],
     /// How much of what is behind them they cover, up to 255.
     opacity: u8,
+    /// The model's colour here, if that varies over the patch and shows.
+    own_color: Option<OwnColor>,
+}
+
+/// Adjacent samples in one row.
+#[derive(Clone)]
+struct SampleRun {
+    row: u32,
+    columns: Range<u32>,
 }
 
 /// The samples of each fill.
-type FillRegions = BTreeMap<FillKey, Vec<UVec2>>;
+type FillRegions = BTreeMap<FillKey, Vec<SampleRun>>;
 
 /// The basecoats' paths, in a group for each object.
-pub fn basecoat_elements(drawing: &Drawing, visibility: &VisibilityBuffer) -> String {
+pub fn basecoat_groups(drawing: &Drawing, visibility: &VisibilityBuffer) -> Vec<VectorGroup> {
     let shader = SampleShader::new(drawing, visibility);
-    let whole_picture = [UVec2::ZERO, visibility.size];
+    let whole_picture = [UVec2::ZERO, visibility.raster.size];
     let opaque = samples_by_fill(whole_picture, |sample| shader.opaque_fill_at(sample));
-    let mut groups = region_elements(&opaque, drawing, visibility);
+    let mut groups = region_groups(with_few_colors(opaque), drawing, visibility);
 
     // The painter's algorithm, as on the GPU.
     let mut translucent: Vec<(usize, &Surface)> = drawing.surfaces.iter().enumerate().collect();
@@ -65,33 +80,88 @@ pub fn basecoat_elements(drawing: &Drawing, visibility: &VisibilityBuffer) -> St
     for (index, surface) in translucent {
         let fill_at = |sample| shader.translucent_fill_at(index, sample);
         let regions = samples_by_fill(shader.sample_bounds(surface), fill_at);
-        groups += &region_elements(&regions, drawing, visibility);
+        groups.extend(region_groups(regions, drawing, visibility));
     }
     groups
 }
 
-fn region_elements(
-    regions: &FillRegions,
-    drawing: &Drawing,
-    visibility: &VisibilityBuffer,
-) -> String {
-    let points_per_sample = drawing.eye.extent / visibility.size.as_vec2();
-    let paths: Vec<(usize, String)> = regions
-        .par_iter()
-        .filter_map(|(key, samples)| {
-            let color = fill_color(&drawing.surfaces[key.surface], key);
-            let path = path_element(samples, points_per_sample, color)?;
-            Some((key.surface, path))
-        })
+fn sample_count(runs: &[SampleRun]) -> usize {
+    runs.iter().map(|run| run.columns.len()).sum()
+}
+
+/// Merges the regions whose colours are alike, so that each patch has a small palette.
+fn with_few_colors(regions: FillRegions) -> FillRegions {
+    let mut histograms: BTreeMap<(usize, usize), BTreeMap<OwnColor, usize>> = BTreeMap::new();
+    for (key, runs) in &regions {
+        if let Some(color) = key.own_color {
+            let histogram = histograms.entry((key.surface, key.patch)).or_default();
+            *histogram.entry(color).or_default() += sample_count(runs);
+        }
+    }
+    let palettes: BTreeMap<_, _> = histograms
+        .into_par_iter()
+        .map(|(patch, histogram)| (patch, fill_colors::palette(&histogram)))
         .collect();
 
-    let mut groups = String::new();
-    for surface_paths in paths.chunk_by(|(a, _), (b, _)| a == b) {
-        let (surface, _) = surface_paths[0];
-        let content: String = surface_paths.iter().map(|(_, path)| &**path).collect();
-        groups += &svg::titled_group(&drawing.surfaces[surface].object, &content);
+    let mut merged = FillRegions::new();
+    for (mut key, runs) in regions {
+        if let Some(color) = &mut key.own_color {
+            *color = color.nearest_in(&palettes[&(key.surface, key.patch)]);
+        }
+        merged.entry(key).or_default().extend(runs);
     }
-    groups
+    merged
+}
+
+/// The paths of `regions`, in a group for each object.
+fn region_groups(
+    regions: FillRegions,
+    drawing: &Drawing,
+    visibility: &VisibilityBuffer,
+) -> Vec<VectorGroup> {
+    let regions: Vec<(FillKey, Vec<SampleRun>)> = regions.into_iter().collect();
+    let group_of = |regions: &[(FillKey, Vec<SampleRun>)]| {
+        let (first, _) = regions[0];
+        let surface = &drawing.surfaces[first.surface];
+        let patches = regions.chunk_by(|(a, _), (b, _)| a.patch == b.patch);
+        let paths = patches.flat_map(|regions| patch_paths(regions, surface, visibility));
+        VectorGroup {
+            title: Some(surface.object.clone()),
+            paths: paths.collect(),
+        }
+    };
+    let by_surface = regions.par_chunk_by(|(a, _), (b, _)| a.surface == b.surface);
+    by_surface
+        .map(group_of)
+        .filter(|group| !group.paths.is_empty())
+        .collect()
+}
+
+/// The paths of the regions of one patch.
+fn patch_paths(
+    regions: &[(FillKey, Vec<SampleRun>)],
+    surface: &Surface,
+    visibility: &VisibilityBuffer,
+) -> Vec<VectorPath> {
+    let mut paths = Vec::new();
+    // Specks of a texture are too small to trace. The commonest colour lies under all, and shows there.
+    let commonest = regions.iter().max_by_key(|(_, runs)| sample_count(runs));
+    if let Some((key, _)) = commonest
+        && regions
+            .iter()
+            .any(|(other, _)| other.own_color != key.own_color)
+        && regions
+            .iter()
+            .all(|(key, _)| fill_color(surface, key).w > OPAQUE_ALPHA)
+    {
+        let all: Vec<SampleRun> = regions.iter().flat_map(|(_, runs)| runs.clone()).collect();
+        paths.extend(fill_path(&all, visibility, fill_color(surface, key)));
+    }
+    let of_region = |(key, runs): &(FillKey, Vec<SampleRun>)| {
+        fill_path(runs, visibility, fill_color(surface, key))
+    };
+    paths.par_extend(regions.par_iter().filter_map(of_region));
+    paths
 }
 
 /// Groups the samples from `first` up to `end` by their fill.
@@ -99,18 +169,32 @@ fn samples_by_fill(
     [first, end]: [UVec2; 2],
     fill_at: impl Fn(UVec2) -> Option<FillKey> + Sync,
 ) -> FillRegions {
-    let size = end.saturating_sub(first);
-    let shaded: Vec<(FillKey, UVec2)> = (0..size.element_product())
-        .into_par_iter()
-        .filter_map(|index| {
-            let sample = first + uvec2(index % size.x, index / size.x);
-            Some((fill_at(sample)?, sample))
-        })
-        .collect();
+    let runs_in_row = |row: u32| {
+        let mut runs: Vec<(FillKey, SampleRun)> = Vec::new();
+        for column in first.x..end.x {
+            let Some(key) = fill_at(uvec2(column, row)) else {
+                continue;
+            };
+            match runs.last_mut() {
+                Some((last_key, run)) if *last_key == key && run.columns.end == column => {
+                    run.columns.end += 1
+                }
+                _ => runs.push((
+                    key,
+                    SampleRun {
+                        row,
+                        columns: column..column + 1,
+                    },
+                )),
+            }
+        }
+        runs
+    };
+    let rows: Vec<_> = (first.y..end.y).into_par_iter().map(runs_in_row).collect();
 
     let mut regions = FillRegions::new();
-    for (key, sample) in shaded {
-        regions.entry(key).or_default().push(sample);
+    for (key, run) in rows.into_iter().flatten() {
+        regions.entry(key).or_default().push(run);
     }
     regions
 }
@@ -119,7 +203,6 @@ fn samples_by_fill(
 struct SampleShader<'a> {
     drawing: &'a Drawing,
     visibility: &'a VisibilityBuffer,
-    scene_from_clip: Mat4,
     /// One for each surface.
     mesh_from_scene: Vec<Affine3A>,
 }
@@ -129,7 +212,6 @@ impl<'a> SampleShader<'a> {
         Self {
             drawing,
             visibility,
-            scene_from_clip: drawing.eye.clip_from_scene.inverse(),
             mesh_from_scene: drawing
                 .surfaces
                 .iter()
@@ -140,11 +222,12 @@ impl<'a> SampleShader<'a> {
 
     /// The opaque surface and face that a sample shows, and the position there in the scene.
     fn opaque_hit(&self, sample: UVec2) -> Option<(usize, Face, Vec3)> {
-        let (depth, hit) = self.visibility.at(sample.as_vec2());
+        let (depth, hit) = self.visibility.raster.at(sample.as_vec2());
         let (surface_index, face) = hit?;
-        let uv = (sample.as_vec2() + 0.5) / self.visibility.size.as_vec2();
-        let clip = (uv - 0.5) * vec2(2.0, -2.0);
-        let position = self.scene_from_clip.project_point3(clip.extend(depth));
+        let position = self
+            .drawing
+            .eye
+            .unproject(self.visibility.position_of(sample), depth);
         Some((surface_index as usize, face, position))
     }
 
@@ -163,7 +246,7 @@ impl<'a> SampleShader<'a> {
     /// The first sample and the end of a box that holds all the samples which may show `surface`.
     fn sample_bounds(&self, surface: &Surface) -> [UVec2; 2] {
         let eye = &self.drawing.eye;
-        let size = self.visibility.size;
+        let size = self.visibility.raster.size;
         let view = eye.object_view(surface.posed.scene_from_mesh);
         let mut low = Vec2::MAX;
         let mut high = Vec2::MIN;
@@ -183,9 +266,10 @@ impl<'a> SampleShader<'a> {
     fn translucent_fill_at(&self, surface_index: usize, sample: UVec2) -> Option<FillKey> {
         let surface = &self.drawing.surfaces[surface_index];
         let posed = &surface.posed;
-        let eye = &self.drawing.eye;
-        let screen = (sample.as_vec2() + 0.5) / self.visibility.size.as_vec2() * eye.extent;
-        let [start, step] = eye.ray_through(screen);
+        let [start, step] = self
+            .drawing
+            .eye
+            .ray_through(self.visibility.position_of(sample));
         let max_t = match self.opaque_hit(sample) {
             Some((.., position)) => (position - start).dot(step) / step.length_squared(),
             None => f32::MAX,
@@ -216,7 +300,11 @@ impl<'a> SampleShader<'a> {
         let &(face, t) = hits.first()?;
         let opacity = (255.0 * (1.0 - transmitted)).round() as u8;
         let fill = self.fill_on(surface_index, face, start + t * step)?;
-        (opacity > 0).then_some(FillKey { opacity, ..fill })
+        (opacity > 0).then_some(FillKey {
+            opacity,
+            own_color: None,
+            ..fill
+        })
     }
 
     /// The fill of a face at a `position` in the scene, as if it were opaque. Returns `None` if the
@@ -230,24 +318,12 @@ impl<'a> SampleShader<'a> {
             return None;
         }
 
-        // The eye is homogeneous: its w is 0 in a parallel projection.
-        let eye = self.drawing.eye.centre_of_projection();
-        let to_eye = (eye.truncate() - eye.w * position).normalize();
-
-        let mesh_from_scene = &self.mesh_from_scene[surface_index];
-        let point = mesh.locate(
-            MeshPrimitive::Face(face),
-            mesh_from_scene.transform_point3(position),
-        );
-        let smooth_normal = surface.posed.scene_from_normal() * mesh.normal_at(point);
-        let to_eye_in_mesh = mesh_from_scene.transform_vector3(to_eye);
-        let facing_sign = mesh.topology.normal(face).dot(to_eye_in_mesh).signum();
-        let normal = facing_sign * smooth_normal.normalize_or_zero();
+        let normal = self.drawing.seen_normal(surface, face, position);
 
         let mut tones = [0; MAX_COATS];
         for (tone, coat) in tones.iter_mut().zip(coats) {
             let level = if coat.settings.by == Follows::View {
-                normal.dot(to_eye).abs()
+                normal.dot(self.drawing.direction_to_eye(position)).abs()
             } else {
                 let brightness = self.drawing.lighting.brightness(position, normal);
                 surface.unlit.lift(brightness, mesh, face)
@@ -255,7 +331,14 @@ impl<'a> SampleShader<'a> {
             let count = tone_count(coat);
             *tone = ((level - coat.settings.shift) * count).min(count - 1.0) as u8;
         }
+        let in_mesh = self.mesh_from_scene[surface_index].transform_point3(position);
+        let is_tinted = coats.iter().any(|coat| coat.tint > 0.0);
         Some(FillKey {
+            own_color: if is_tinted {
+                OwnColor::at(surface, face, in_mesh)
+            } else {
+                None
+            },
             surface: surface_index,
             patch,
             tones,
@@ -289,7 +372,13 @@ fn tone_count(coat: &Coat) -> f32 {
 
 /// Composites the coats at their tones, and returns a colour with straight alpha.
 fn fill_color(surface: &Surface, key: &FillKey) -> Vec4 {
-    let model_color = surface.patches.get(key.patch).and_then(mean_patch_color);
+    let model_color = match key.own_color {
+        Some(color) => Some(color.to_vec3().extend(1.0)),
+        None => surface
+            .patches
+            .get(key.patch)
+            .and_then(fill_colors::mean_color),
+    };
     let mut color = Vec4::ZERO;
     for (coat, tone) in surface.paint(key.patch).coats.iter().zip(key.tones) {
         // A coat's own steps reach both ends of its glaze. Other tones take the middle of their band.
@@ -304,55 +393,35 @@ fn fill_color(surface: &Surface, key: &FillKey) -> Vec4 {
     (color / color.w.max(f32::EPSILON)).with_w(color.w * f32::from(key.opacity) / 255.0)
 }
 
-/// The patch's colour multiplied by the mean of its texture, or `None` if it has neither.
-fn mean_patch_color(patch: &Patch) -> Option<Vec4> {
-    let color = patch.color.map(|Color(color)| Vec4::from(color));
-    let Some(texture) = &patch.texture else {
-        return color;
-    };
-    // Texels that do not show are often black, so each counts by its alpha.
-    let mut sum = DVec4::ZERO;
-    for &image::Rgba(texel) in texture.picture.pixels() {
-        let texel = U8Vec4::from(texel).as_dvec4() / 255.0;
-        let weight = if patch.alpha.mode == AlphaMode::Opaque {
-            1.0
-        } else {
-            texel.w
-        };
-        sum += weight * texel.with_w(1.0);
-    }
-    let mean = (sum / sum.w.max(f64::EPSILON)).as_vec4();
-    Some(color.map_or(mean, |color| color * mean))
-}
-
-/// The `<path>` that covers `samples`, or `None` if it would be invisible.
-fn path_element(samples: &[UVec2], points_per_sample: Vec2, color: Vec4) -> Option<String> {
-    let data = trace_outline(samples, points_per_sample);
-    let is_visible = !data.is_empty() && color.w > 0.0;
-    if !is_visible {
+/// The path that covers `runs`, or `None` if it would be invisible.
+fn fill_path(runs: &[SampleRun], visibility: &VisibilityBuffer, color: Vec4) -> Option<VectorPath> {
+    let mut rings = trace_outline(runs);
+    if rings.is_empty() || color.w <= 0.0 {
         return None;
     }
-    // Where two shapes abut, the page would show through their anti-aliased edges without a stroke.
-    let seam_stroke = if color.w > OPAQUE_ALPHA {
-        let stroke = svg::color_attributes("stroke", color);
-        format!(" {stroke} stroke-width=\"0.8\"")
-    } else {
-        String::new()
-    };
-    let fill = svg::color_attributes("fill", color);
-    Some(format!(
-        "<path d=\"{data}\" fill-rule=\"evenodd\" {fill}{seam_stroke}/>\n"
-    ))
+    for point in rings.iter_mut().flatten() {
+        *point *= visibility.points_per_sample;
+    }
+    let width = SEAM_WIDTH_SAMPLES * visibility.points_per_sample.y;
+    Some(VectorPath {
+        is_even_odd: true,
+        pen: (color.w > OPAQUE_ALPHA).then_some(VectorPen { color, width }),
+        ..VectorPath::filled(rings, color)
+    })
 }
 
-/// The path data of the closed curves around `samples`.
-fn trace_outline(samples: &[UVec2], points_per_sample: Vec2) -> String {
-    let low = samples.iter().copied().fold(UVec2::MAX, UVec2::min);
-    let high = samples.iter().copied().fold(UVec2::ZERO, UVec2::max);
+/// The closed curves around `runs`, in samples.
+fn trace_outline(runs: &[SampleRun]) -> Vec<Vec<Vec2>> {
+    let samples = || {
+        runs.iter()
+            .flat_map(|run| run.columns.clone().map(|column| uvec2(column, run.row)))
+    };
+    let low = samples().fold(UVec2::MAX, UVec2::min);
+    let high = samples().fold(UVec2::ZERO, UVec2::max);
     let grid_size = high - low + 1 + 2 * MARGIN_SAMPLES;
 
     let mut coverage = vec![0.0; grid_size.element_product() as usize];
-    for &sample in samples {
+    for sample in samples() {
         let top_left = sample - low + MARGIN_SAMPLES - 1;
         for (y, weight_y) in (top_left.y..).zip(BLUR_WEIGHTS) {
             for (x, weight_x) in (top_left.x..).zip(BLUR_WEIGHTS) {
@@ -369,9 +438,9 @@ fn trace_outline(samples: &[UVec2], points_per_sample: Vec2) -> String {
         let points: Vec<Vec2> = ring
             .coords()
             .map(|coord| vec2(coord.x as f32, coord.y as f32))
-            .map(|in_grid| (in_grid + low.as_vec2() - MARGIN_SAMPLES as f32) * points_per_sample)
+            .map(|in_grid| in_grid + low.as_vec2() - MARGIN_SAMPLES as f32)
             .collect();
-        rings.push(svg::path_data(&points, TOLERANCE_POINTS) + " Z");
+        rings.push(simplify(&points, TOLERANCE_SAMPLES));
     }
-    rings.join(" ")
+    rings
 }

@@ -1,62 +1,38 @@
-//! Converts a centre line to SVG: a filled outline, or a stroked path if its width is constant.
+//! Converts a centre line to paths: a filled outline, or a stroked path if its width is constant.
 
 use std::f32::consts::PI;
 
 use glam::{FloatExt, Vec2, Vec4};
 
 use super::centerlines::{Centerline, CenterlinePoint};
-use super::svg;
-use crate::engine::drawing::Medium;
+use super::document::{VectorPath, VectorPen};
+use crate::base::polyline::simplify;
 
 /// How far simplification may move an outline, in points.
 const TOLERANCE_POINTS: f32 = 0.08;
-/// A new element starts wherever a colour channel has changed by more than this.
+/// A new path starts wherever a colour channel has changed by more than this.
 const MAX_COLOR_CHANGE: f32 = 0.05;
 /// The largest angle between two vertices of a round join or cap.
 const ARC_STEP_RADIANS: f32 = 0.3;
-/// The approximate number of texels from which a texture's mean alpha is estimated.
-const TEXTURE_SAMPLES: usize = 97;
 
-/// The elements of one stroke: one for each part that has a nearly constant colour.
-pub fn stroke_elements(line: &Centerline) -> String {
-    // A soft edge or a texture lays down less pigment. A solid stroke matches that by being both
-    // narrower and lighter, each by the square root.
-    let coverage = (1.0 - line.medium.softness / 2.0) * mean_texture_alpha(line.medium);
-    let scale = coverage.sqrt();
-    let mut points = line.points.clone();
-    for point in &mut points {
-        point.radius *= scale;
-        point.color.w *= scale;
-    }
-
-    let mut elements = String::new();
+/// The paths of one stroke: one for each part that has a nearly constant colour.
+pub fn stroke_paths(line: &Centerline) -> Vec<VectorPath> {
+    let points = line.as_solid_stroke();
+    let mut paths = Vec::new();
     let mut first = 0;
     while first + 1 < points.len() {
         let color = points[first].color;
         let last = (first + 1..points.len())
             .find(|&index| !points[index].color.abs_diff_eq(color, MAX_COLOR_CHANGE))
             .unwrap_or(points.len() - 1);
-        elements += &part_element(&points, first, last);
+        paths.push(part_path(&points, first, last));
         first = last;
     }
-    elements
+    paths
 }
 
-fn mean_texture_alpha(medium: &Medium) -> f32 {
-    let Some(texture) = &medium.texture else {
-        return 1.0;
-    };
-    let texels = texture.picture.pixels();
-    // An odd stride does not keep to the same few columns of a power-of-two texture.
-    let stride = (texels.len() / TEXTURE_SAMPLES) | 1;
-    let samples = texels.step_by(stride);
-    let sample_count = samples.len();
-    let alpha_sum: f32 = samples.map(|texel| f32::from(texel[3])).sum();
-    alpha_sum / 255.0 / sample_count as f32
-}
-
-/// The element for the part of a stroke from point `first` to point `last`, in its mean colour.
-fn part_element(points: &[CenterlinePoint], first: usize, last: usize) -> String {
+/// The path for the part of a stroke from point `first` to point `last`, in its mean colour.
+fn part_path(points: &[CenterlinePoint], first: usize, last: usize) -> VectorPath {
     let part = &points[first..=last];
     let color = part.iter().map(|point| point.color).sum::<Vec4>() / part.len() as f32;
     let radius = part[0].radius;
@@ -66,14 +42,14 @@ fn part_element(points: &[CenterlinePoint], first: usize, last: usize) -> String
 
     if is_whole_stroke && part.iter().all(has_same_radius) {
         let positions: Vec<Vec2> = part.iter().map(|point| point.position).collect();
-        let data = svg::path_data(&positions, TOLERANCE_POINTS);
-        let stroke = svg::color_attributes("stroke", color);
-        let width = 2.0 * radius;
-        format!("<path d=\"{data}\" fill=\"none\" {stroke} stroke-width=\"{width:.2}\"/>\n")
+        let pen = VectorPen {
+            color,
+            width: 2.0 * radius,
+        };
+        VectorPath::stroked(simplify(&positions, TOLERANCE_POINTS), pen)
     } else {
-        let data = svg::path_data(&outline(points, first, last), TOLERANCE_POINTS);
-        let fill = svg::color_attributes("fill", color);
-        format!("<path d=\"{data} Z\" {fill}/>\n")
+        let polygon = simplify(&outline(points, first, last), TOLERANCE_POINTS);
+        VectorPath::filled(vec![polygon], color)
     }
 }
 

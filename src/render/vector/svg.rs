@@ -1,23 +1,44 @@
-//! Writes the SVG markup that pictures and plots share: layers, colours and path data.
+//! Writes a vector document as SVG, with the layers that Inkscape and plotting programs read.
 
 use std::fmt::Write;
+use std::io::Cursor;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use glam::{Vec2, Vec4};
+use image::RgbaImage;
 
+use super::document::{VectorDocument, VectorGroup, VectorPath};
 use crate::base::diagnostic::printable;
-use crate::base::polyline::simplify;
 use crate::engine::look::Color;
 
-/// The root element's start tag. `size_attributes` holds its `width` and `height`.
-pub fn start_tag(size_attributes: &str, view_box: Vec2) -> String {
-    let namespaces = r#"xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape""#;
-    format!(
-        "<svg {namespaces} {size_attributes} viewBox=\"0 0 {} {}\" stroke-linecap=\"round\" stroke-linejoin=\"round\">\n",
-        view_box.x, view_box.y
-    )
-}
+const NAMESPACES: &str = r#"xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape""#;
 
-pub const END_TAG: &str = "</svg>\n";
+impl VectorDocument {
+    /// The `<svg>` element. `unit` is that of `size`: "mm", or "" for pixels.
+    pub fn to_svg(&self, size: Vec2, unit: &str) -> String {
+        let [width, height] = size.to_array();
+        let mut svg = format!(
+            "<svg {NAMESPACES} width=\"{width}{unit}\" height=\"{height}{unit}\" viewBox=\"0 0 {} {}\" stroke-linecap=\"round\" stroke-linejoin=\"round\">\n",
+            self.extent.x, self.extent.y
+        );
+        // Plotting programs look for a layer's number at the start of its label.
+        for (number, layer) in (1..).zip(&self.layers) {
+            _ = writeln!(
+                svg,
+                "<g id=\"layer{number}\" inkscape:groupmode=\"layer\" inkscape:label=\"{number} {}\">",
+                escape(&layer.name)
+            );
+            for group in &layer.groups {
+                push_group(&mut svg, group);
+            }
+            if let Some(backdrop) = &layer.backdrop {
+                push_backdrop(&mut svg, backdrop, self.extent);
+            }
+            svg += "</g>\n";
+        }
+        svg + "</svg>\n"
+    }
+}
 
 /// Escapes a user's text for an element or an attribute.
 fn escape(text: &str) -> String {
@@ -26,35 +47,62 @@ fn escape(text: &str) -> String {
     quick_xml::escape::escape(writable).into_owned()
 }
 
-/// Appends an Inkscape layer. Its label starts with `number`, where plotting programs look for it.
-pub fn push_layer(document: &mut String, number: usize, label: &str, content: &str) {
-    _ = writeln!(
-        document,
-        "<g id=\"layer{number}\" inkscape:groupmode=\"layer\" inkscape:label=\"{number} {}\">\n{content}</g>",
-        escape(label)
-    );
-}
-
-pub fn titled_group(title: &str, content: &str) -> String {
-    format!("<g><title>{}</title>\n{content}</g>\n", escape(title))
-}
-
-/// The attributes that set `property` (`fill` or `stroke`) to a colour with straight alpha.
-pub fn color_attributes(property: &str, color: Vec4) -> String {
-    let [red, green, blue, alpha] = Color(color.into()).bytes();
-    let opacity = if alpha < u8::MAX {
-        format!(r#" {property}-opacity="{:.3}""#, color.w)
-    } else {
-        String::new()
-    };
-    format!(r##"{property}="#{red:02x}{green:02x}{blue:02x}"{opacity}"##)
-}
-
-/// The `d` attribute of a polyline, after simplifying it to within `tolerance`.
-pub fn path_data(points: &[Vec2], tolerance: f32) -> String {
-    let mut data = String::from("M");
-    for point in simplify(points, tolerance) {
-        _ = write!(data, " {:.2},{:.2}", point.x, point.y);
+fn push_group(svg: &mut String, group: &VectorGroup) {
+    if let Some(title) = &group.title {
+        _ = writeln!(svg, "<g><title>{}</title>", escape(title));
     }
-    data
+    for path in &group.paths {
+        push_path(svg, path);
+    }
+    if group.title.is_some() {
+        *svg += "</g>\n";
+    }
+}
+
+fn push_path(svg: &mut String, path: &VectorPath) {
+    *svg += "<path d=\"";
+    for (index, polyline) in path.polylines.iter().enumerate() {
+        *svg += if index == 0 { "M" } else { " M" };
+        for point in polyline {
+            _ = write!(svg, " {:.2},{:.2}", point.x, point.y);
+        }
+        if path.fill.is_some() {
+            *svg += " Z";
+        }
+    }
+    *svg += "\"";
+    if path.is_even_odd {
+        *svg += r#" fill-rule="evenodd""#;
+    }
+    match path.fill {
+        Some(color) => push_color(svg, "fill", color),
+        None => *svg += r#" fill="none""#,
+    }
+    if let Some(pen) = path.pen {
+        push_color(svg, "stroke", pen.color);
+        _ = write!(svg, r#" stroke-width="{:.2}""#, pen.width);
+    }
+    *svg += "/>\n";
+}
+
+/// Appends the attributes that set `property`, which is `fill` or `stroke`.
+fn push_color(svg: &mut String, property: &str, color: Vec4) {
+    let [red, green, blue, alpha] = Color(color.into()).bytes();
+    _ = write!(svg, r##" {property}="#{red:02x}{green:02x}{blue:02x}""##);
+    if alpha < u8::MAX {
+        _ = write!(svg, r#" {property}-opacity="{:.3}""#, color.w);
+    }
+}
+
+fn push_backdrop(svg: &mut String, picture: &RgbaImage, extent: Vec2) {
+    let mut png = Cursor::new(Vec::new());
+    picture
+        .write_to(&mut png, image::ImageFormat::Png)
+        .expect("memory takes a PNG");
+    let data = BASE64_STANDARD.encode(png.get_ref());
+    _ = writeln!(
+        svg,
+        r#"<image width="{}" height="{}" preserveAspectRatio="xMidYMid slice" href="data:image/png;base64,{data}"/>"#,
+        extent.x, extent.y
+    );
 }

@@ -35,6 +35,8 @@ impl RenderArgs {
             "transparent": self.transparent,
             "lines_only": self.lines_only,
             "plot": self.plot().map(|plot| (plot.paper, plot.margin)),
+            "size_mm": self.print.size_mm(self.size()),
+            "mattes": self.has_layers().then_some(&self.matte),
             "solved_to": self.solves().then(|| (self.frames().end, self.loops)),
             "solution": self.solution.as_deref().map(checksum::of_file),
         });

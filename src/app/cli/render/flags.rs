@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
 use clap::{ArgGroup, Args};
-use glam::{Vec2, vec2};
 
-use crate::app::cli::{CliError, DEFAULT_SIZE, SourceArgs, parse_size};
+use super::print_flags::PrintArgs;
+use crate::app::cli::{CliError, DEFAULT_SIZE, SourceArgs, parse_size_within};
 use crate::base::diagnostic::Diagnostic;
 use crate::export::film::Codec;
 use crate::export::{OutputKind, OutputPattern, PictureFormat};
-use crate::render::gpu::MAX_SIDE;
+use crate::render::gpu::{MAX_SIDE, MAX_TILED_SIDE, checked_size};
+use crate::render::layers::MAX_LAYERED_PIXELS;
 use crate::render::vector::PlotterSheet;
 use crate::session::take::TakeSummary;
 
@@ -19,14 +20,14 @@ const MAX_FRAMES: u64 = 10_000_000;
 const DEFAULT_FPS: f64 = 60.0;
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("output").required(true).multiple(true).args(["out", "trace", "save_solution", "measure"])))]
+#[command(group(ArgGroup::new("output").required(true).multiple(true).args(["out", "trace", "strokes", "save_solution", "measure"])))]
 pub struct RenderArgs {
     #[command(flatten)]
     pub(super) sources: SourceArgs,
     /// The picture's size in pixels [default: 1920x1080]
-    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    #[arg(long, value_name = "WxH", value_parser = |text: &str| parse_size_within(text, MAX_TILED_SIDE))]
     size: Option<[u32; 2]>,
-    /// A .png, .jpg, .svg, .gif or .mp4 file. A run of # in its name stands for the frame number: out/####.png
+    /// A .png, .jpg, .exr, .svg, .pdf, .gif or .mp4 file. A run of # in its name stands for the frame number: out/####.png
     #[arg(long, value_name = "PATH", value_parser = parse_out, allow_hyphen_values = true)]
     pub(super) out: Option<OutFile>,
     /// The frames to render: N frames from frame 0, or frames A to B - 1 [default: 1, or all of a take]
@@ -44,6 +45,12 @@ pub struct RenderArgs {
     /// Draws only the strokes, on a transparent page. Objects still hide what is behind them
     #[arg(long)]
     pub(super) lines_only: bool,
+    /// Also writes each layer for compositing as a PNG, such as shot.lines.png beside shot.png. An .exr always has them
+    #[arg(long, requires = "out")]
+    layers: bool,
+    /// Gives the layers a matte of this object, node or pattern. Repeatable [default: one for each model]
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    pub(super) matte: Vec<String>,
     /// Keeps the frames that an earlier run drew from the same files and flags, and draws the rest
     #[arg(long, requires = "out")]
     pub(super) resume: bool,
@@ -67,6 +74,9 @@ pub struct RenderArgs {
     /// Writes every brush path of every frame as JSON Lines. Without --out, no GPU is needed
     #[arg(long, value_name = "PATH", allow_hyphen_values = true)]
     pub(super) trace: Option<PathBuf>,
+    /// Writes the finished strokes of every frame as JSON Lines, on screen and in space. Without --out, no GPU is needed
+    #[arg(long, value_name = "PATH", allow_hyphen_values = true)]
+    pub(super) strokes: Option<PathBuf>,
     /// Prints how much the patterns slide, pop and stretch, with the causes of the pops, and adds that to the trace. Without --out, no GPU is needed
     #[arg(long)]
     pub(super) measure: bool,
@@ -78,12 +88,8 @@ pub struct RenderArgs {
         allow_hyphen_values = true
     )]
     pub(super) split: Option<String>,
-    /// Writes the SVG for a pen plotter. PAPER is A0 to A6, letter, tabloid, or WxH in millimetres
-    #[arg(long, value_name = "PAPER", value_parser = parse_paper)]
-    plotter: Option<PaperSize>,
-    /// The blank margin at each edge of the plotter's paper, in millimetres
-    #[arg(long, value_name = "MM", default_value_t = 10.0, requires = "plotter")]
-    margin: f32,
+    #[command(flatten)]
+    pub(super) print: PrintArgs,
     /// Whether each frame of a take has the size that it was played at.
     #[arg(skip)]
     pub(super) keeps_take_sizes: bool,
@@ -92,18 +98,14 @@ pub struct RenderArgs {
 /// The file format of `--out`, from its extension.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OutFormat {
-    Png,
-    Jpeg,
-    Svg,
+    Picture(PictureFormat),
     Film(Codec),
 }
 
 impl OutFormat {
     pub fn kind(self) -> OutputKind {
         match self {
-            Self::Png => OutputKind::Picture(PictureFormat::Png),
-            Self::Jpeg => OutputKind::Picture(PictureFormat::Jpeg),
-            Self::Svg => OutputKind::Picture(PictureFormat::Svg),
+            Self::Picture(format) => OutputKind::Picture(format),
             Self::Film(codec) => codec.kind(),
         }
     }
@@ -116,23 +118,17 @@ pub struct OutFile {
     pub format: OutFormat,
 }
 
-/// The value of `--plotter`.
-#[derive(Clone, Copy)]
-struct PaperSize {
-    size_mm: Vec2,
-    /// Whether it is a named size, which is landscape until it is turned to suit the picture.
-    is_named: bool,
-}
-
 fn parse_out(text: &str) -> Result<OutFile, &'static str> {
     let path = Path::new(text);
     let format = match crate::assets::import::extension(path).as_str() {
-        "png" => OutFormat::Png,
-        "jpg" | "jpeg" => OutFormat::Jpeg,
-        "svg" => OutFormat::Svg,
+        "png" => OutFormat::Picture(PictureFormat::Png),
+        "jpg" | "jpeg" => OutFormat::Picture(PictureFormat::Jpeg),
+        "exr" => OutFormat::Picture(PictureFormat::Exr),
+        "svg" => OutFormat::Picture(PictureFormat::Svg),
+        "pdf" => OutFormat::Picture(PictureFormat::Pdf),
         _ => {
-            let codec =
-                Codec::of(path).ok_or("it must be a .png, .jpg, .svg, .gif or .mp4 file")?;
+            let codec = Codec::of(path)
+                .ok_or("it must be a .png, .jpg, .exr, .svg, .pdf, .gif or .mp4 file")?;
             OutFormat::Film(codec)
         }
     };
@@ -140,45 +136,6 @@ fn parse_out(text: &str) -> Result<OutFile, &'static str> {
         pattern: OutputPattern::new(text),
         format,
     })
-}
-
-fn parse_paper(text: &str) -> Result<PaperSize, &'static str> {
-    let text = text.to_lowercase();
-    let named = named_paper_mm(&text);
-    let Some(size_mm) = named.or_else(|| parse_size_mm(&text)) else {
-        return Err(
-            "the paper must be A0 to A6, letter, tabloid, or a size in millimetres such as 300x200, with each side from 10 to 10000",
-        );
-    };
-    Ok(PaperSize {
-        size_mm,
-        is_named: named.is_some(),
-    })
-}
-
-/// The landscape size of a paper whose name is given in lower case.
-fn named_paper_mm(name: &str) -> Option<Vec2> {
-    /// The sides of ISO 216. Each size is the one before, halved: An has sides n and n + 1.
-    const A_SIDES_MM: [f32; 8] = [1189.0, 841.0, 594.0, 420.0, 297.0, 210.0, 148.0, 105.0];
-    match name.as_bytes() {
-        b"letter" => Some(vec2(279.4, 215.9)),
-        b"tabloid" => Some(vec2(431.8, 279.4)),
-        &[b'a', digit @ b'0'..=b'6'] => {
-            let n = usize::from(digit - b'0');
-            Some(vec2(A_SIDES_MM[n], A_SIDES_MM[n + 1]))
-        }
-        _ => None,
-    }
-}
-
-/// Parses a size such as `300x200` or `300mm x 200mm`.
-fn parse_size_mm(text: &str) -> Option<Vec2> {
-    let parse_side = |text: &str| {
-        let side: f32 = text.trim().trim_end_matches("mm").trim().parse().ok()?;
-        (10.0..=10_000.0).contains(&side).then_some(side)
-    };
-    let (width, height) = text.split_once(['x', '×'])?;
-    Some(vec2(parse_side(width)?, parse_side(height)?))
 }
 
 /// Prints `message` as clap prints its own errors, and exits with status 2.
@@ -207,7 +164,6 @@ fn parse_fps(text: &str) -> Result<f64, &'static str> {
 impl RenderArgs {
     /// Exits if the flags do not go together.
     pub(super) fn check_usage(&self) {
-        let format = self.format();
         let frames = self.frames();
         let writes_one_picture =
             self.out.is_some() && !self.writes_sequence() && !self.writes_film();
@@ -216,30 +172,55 @@ impl RenderArgs {
                 "several frames need a run of # in the file name of --out, as in out/####.png",
             );
         }
-        let [width, height] = self.size();
-        if width.max(height) * self.supersample > MAX_SIDE {
-            exit_with_usage_error(&format!(
-                "each side of the picture times the --supersample factor must be at most {MAX_SIDE}"
-            ));
-        }
-        if self.split.is_some() && (format == Some(OutFormat::Svg) || width < 2) {
+        self.check_size();
+        if self.split.is_some() && (!self.needs_gpu() || self.has_layers() || self.size()[0] < 2) {
             exit_with_usage_error(
-                "--split needs a raster output (not SVG) that is at least two pixels wide",
+                "--split needs a raster output (not SVG or PDF) without layers, that is at least two pixels wide",
             );
         }
         if self.outputs_collide() {
             exit_with_usage_error(
-                "--out, --trace and --save-solution must each have a file of their own",
+                "--out, --trace, --strokes and --save-solution must each have a file of their own",
             );
         }
-        let Some(paper) = self.plotter else { return };
-        if format != Some(OutFormat::Svg) {
+        if self.layers && !self.writes(PictureFormat::Png) && !self.writes(PictureFormat::Exr) {
+            exit_with_usage_error("--layers needs a .png or an .exr file in --out");
+        }
+        if !self.matte.is_empty() && !self.has_layers() {
+            exit_with_usage_error("--matte needs an .exr file in --out, or --layers");
+        }
+        let Some(sheet) = self.plot() else { return };
+        if !self.writes(PictureFormat::Svg) {
             exit_with_usage_error("--plotter needs an .svg file in --out");
         }
-        if !(0.0..paper.size_mm.min_element() / 2.0).contains(&self.margin) {
+        if !(0.0..sheet.paper.min_element() / 2.0).contains(&sheet.margin) {
             exit_with_usage_error(
                 "--margin must be 0 or more, and leave some of the paper to draw on",
             );
+        }
+    }
+
+    fn check_size(&self) {
+        let [width, height] = self.size();
+        if let Err(cause) = checked_size(self.size(), MAX_TILED_SIDE) {
+            exit_with_usage_error(&format!(
+                "the picture would have {width}x{height} pixels, but {cause}"
+            ));
+        }
+        let limit = if self.can_tile() {
+            MAX_TILED_SIDE
+        } else {
+            MAX_SIDE
+        };
+        if self.needs_gpu() && width.max(height) * self.supersample > limit {
+            exit_with_usage_error(&format!(
+                "each side of the picture times the --supersample factor must be at most {MAX_SIDE}, or {MAX_TILED_SIDE} for a PNG without --layers and --split"
+            ));
+        }
+        if self.has_layers() && u64::from(width) * u64::from(height) > MAX_LAYERED_PIXELS {
+            exit_with_usage_error(&format!(
+                "a picture with layers may have at most {MAX_LAYERED_PIXELS} pixels"
+            ));
         }
     }
 
@@ -256,7 +237,20 @@ impl RenderArgs {
     }
 
     pub(super) fn needs_gpu(&self) -> bool {
-        self.format().is_some_and(|format| format != OutFormat::Svg)
+        self.out.is_some() && !self.writes(PictureFormat::Svg) && !self.writes(PictureFormat::Pdf)
+    }
+
+    pub(super) fn writes(&self, format: PictureFormat) -> bool {
+        self.format() == Some(OutFormat::Picture(format))
+    }
+
+    pub(super) fn has_layers(&self) -> bool {
+        self.layers || self.writes(PictureFormat::Exr)
+    }
+
+    /// Whether the output can be put together from tiles.
+    pub(super) fn can_tile(&self) -> bool {
+        self.writes(PictureFormat::Png) && !self.has_layers() && self.split.is_none()
     }
 
     pub(super) fn writes_film(&self) -> bool {
@@ -288,9 +282,10 @@ impl RenderArgs {
             || self.solution.is_some()
             || self.split.is_some()
             || self.sources.shaders.is_some()
+            || self.print.scale_code(self.size()).is_some()
         {
             exit_with_usage_error(
-                "a take is drawn as it was played, so it cannot be used with --offline, --loop, a solution, --split or --shaders",
+                "a take is drawn as it was played, so it cannot be used with --offline, --loop, a solution, --split, --scale or --shaders",
             );
         }
         let take_frames = if self.resamples() {
@@ -305,14 +300,14 @@ impl RenderArgs {
             return Err(error.in_file(take).into());
         }
 
-        if self.size.is_none() {
+        if self.size.is_none() && self.print.size_px().is_none() {
             self.keeps_take_sizes = self.out.is_none();
             self.size = Some(survey.size.map(|side| side.clamp(1, MAX_SIDE)));
         }
 
         let absolute = |path: &Path| std::path::absolute(path).map_err(anyhow::Error::from);
-        if let Some(trace) = &mut self.trace {
-            *trace = absolute(trace)?;
+        for path in self.trace.iter_mut().chain(&mut self.strokes) {
+            *path = absolute(path)?;
         }
         if let Some(out) = &mut self.out {
             out.pattern = OutputPattern::new(absolute(out.pattern.path())?);
@@ -321,7 +316,7 @@ impl RenderArgs {
     }
 
     pub(super) fn size(&self) -> [u32; 2] {
-        self.size.unwrap_or(DEFAULT_SIZE)
+        self.size.or(self.print.size_px()).unwrap_or(DEFAULT_SIZE)
     }
 
     /// The size of each half of a split picture, or else of the whole.
@@ -336,18 +331,7 @@ impl RenderArgs {
         self.offline || self.loops || self.save_solution.is_some()
     }
 
-    /// The paper for `--plotter`. A named size is turned upright for an upright picture.
     pub(super) fn plot(&self) -> Option<PlotterSheet> {
-        let PaperSize { size_mm, is_named } = self.plotter?;
-        let [width, height] = self.size();
-        let paper = if is_named && width < height {
-            vec2(size_mm.y, size_mm.x)
-        } else {
-            size_mm
-        };
-        Some(PlotterSheet {
-            paper,
-            margin: self.margin,
-        })
+        self.print.plot(self.size())
     }
 }

@@ -39,8 +39,9 @@ impl<'a> FrameLoop<'_, 'a> {
             let draws = (number..trail_end)
                 .rev()
                 .any(|later| self.wants_picture(later));
+            let builds_strokes = draws || self.flags.strokes.is_some();
 
-            let panes = self.compute_panes(number, solved.as_ref(), draws)?;
+            let panes = self.compute_panes(number, solved.as_ref(), builds_strokes)?;
             if number == first_drawn {
                 // The first frame sets up much that later ones reuse. The driver has an allocator of
                 // its own, and so could not use the memory that this has left free.
@@ -59,9 +60,10 @@ impl<'a> FrameLoop<'_, 'a> {
             };
             if number >= frames.start {
                 self.sink.record_frame(number, &panes[0], ready - start)?;
+                self.sink.write_strokes(number, &panes[0])?;
             }
 
-            if draws || self.flags.out.is_none() {
+            if builds_strokes || self.flags.out.is_none() {
                 progress.advance(1);
             } else {
                 progress.skip();

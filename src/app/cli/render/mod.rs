@@ -8,7 +8,10 @@ mod flags;
 mod frame_loop;
 mod frame_source;
 mod inputs;
+mod mattes;
 mod outputs;
+mod pictures;
+mod print_flags;
 mod progress;
 mod sink;
 
@@ -46,6 +49,8 @@ impl RenderArgs {
             self.fit_to_take(&take.path, &take.survey)?;
         }
         self.check_usage();
+        let scale_code = self.print.scale_code(self.size());
+        self.sources.code.extend(scale_code);
 
         // The GPU opens on another thread while the inputs load.
         let gpu_thread = self
@@ -99,7 +104,7 @@ impl RenderArgs {
         if solved_frames.is_none() && self.solves() {
             solved_frames = Some(self.solve(&session, first_solved, &mut sink)?);
         }
-        if self.out.is_some() || self.trace.is_some() || self.measure {
+        if self.out.is_some() || self.trace.is_some() || self.strokes.is_some() || self.measure {
             let frame_loop = FrameLoop {
                 flags: &self,
                 sources: &mut sources,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::flags::RenderArgs;
 use crate::assets::atomic_write::folder_of;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::export::{OutputKind, check_replaceable};
+use crate::export::{OutputKind, PictureFormat, check_replaceable, layers};
 
 /// A file that exists, and that the run would replace.
 pub struct ReplacedFile {
@@ -32,12 +32,21 @@ impl RenderArgs {
             };
             for number in numbers {
                 if frames.contains(&number) {
-                    add_if_present(out.pattern.frame(number), out.format.kind());
+                    let path = out.pattern.frame(number);
+                    if self.has_layers() && self.writes(PictureFormat::Png) {
+                        for layer in layers::png_paths(&path, std::iter::empty()) {
+                            add_if_present(layer, out.format.kind());
+                        }
+                    }
+                    add_if_present(path, out.format.kind());
                 }
             }
         }
         if let Some(path) = &self.trace {
             add_if_present(path.clone(), OutputKind::Trace);
+        }
+        if let Some(path) = &self.strokes {
+            add_if_present(path.clone(), OutputKind::Strokes);
         }
         if let Some(path) = &self.save_solution {
             add_if_present(path.clone(), OutputKind::Solution);
@@ -45,15 +54,15 @@ impl RenderArgs {
         replaced
     }
 
-    /// Whether two of `--out`, `--trace` and `--save-solution` name one file.
+    /// Whether two of the outputs name one file.
     pub(super) fn outputs_collide(&self) -> bool {
-        let trace = self.trace.as_deref().map(canonical_path);
-        let solution = self.save_solution.as_deref().map(canonical_path);
-        if trace.is_some() && trace == solution {
-            return true;
-        }
-        let mut others = trace.iter().chain(&solution);
-        others.any(|path| self.is_written_by_out(path))
+        let others = [&self.trace, &self.strokes, &self.save_solution];
+        let mut seen = BTreeSet::new();
+        let mut paths = others
+            .into_iter()
+            .flatten()
+            .map(|path| canonical_path(path));
+        paths.any(|path| self.is_written_by_out(&path) || !seen.insert(path))
     }
 
     /// Whether the canonical `path` is one of the files of `--out`.

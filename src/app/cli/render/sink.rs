@@ -8,9 +8,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use image::RgbaImage;
 
 use super::flags::{OutFormat, RenderArgs};
+use super::pictures::{PictureJob, rasterize};
 use super::progress::JobProgress;
 use crate::app::cli::{CliError, print};
 use crate::assets::atomic_write;
@@ -21,21 +21,25 @@ use crate::engine::drawing::Drawing;
 use crate::engine::inspect::{Inspection, OverlayInputs, PopCause, Steadiness};
 use crate::engine::pipeline::{Show, Timings};
 use crate::export::film::{FilmSpec, FrameSpool};
+use crate::export::strokes::StrokesRecord;
 use crate::export::trace::TraceRecord;
-use crate::export::{self, OutputFile, OutputKind};
-use crate::render::gpu::{GpuRenderer, OutputParams, Shaders};
-use crate::render::vector;
+use crate::export::{OutputFile, OutputKind, PictureFormat};
+use crate::render::gpu::{GpuRenderer, Shaders};
+use crate::render::vector::{self, PlotStatistics};
 use crate::session::Session;
 
 /// Writes all the outputs of one run.
 pub struct FrameSink<'a> {
     flags: &'a RenderArgs,
     session: &'a Session,
-    /// `None` if the output is SVG, or there are no pictures.
+    /// `None` if the output is made of vectors, or there are no pictures.
     renderer: Option<GpuRenderer>,
     /// The frames of a film, until they are encoded.
     spool: Option<FrameSpool>,
     trace: Option<OutputFile>,
+    strokes: Option<OutputFile>,
+    /// The work of the plots so far.
+    plot_statistics: PlotStatistics,
     /// A solution that has been written, and gets its final name when the run succeeds.
     pub solution: Option<OutputFile>,
     /// The checksum of all that the frames are made from. A single picture has none.
@@ -74,6 +78,8 @@ impl<'a> FrameSink<'a> {
             renderer,
             spool: None,
             trace: None,
+            strokes: None,
+            plot_statistics: PlotStatistics::default(),
             solution: None,
             fingerprint,
             leftover_warning,
@@ -97,13 +103,17 @@ impl<'a> FrameSink<'a> {
             atomic_write::remove_leftovers(path);
             sink.trace = Some(OutputFile::create(path, OutputKind::Trace)?);
         }
+        if let Some(path) = &flags.strokes {
+            atomic_write::remove_leftovers(path);
+            sink.strokes = Some(OutputFile::create(path, OutputKind::Strokes)?);
+        }
         Ok(sink)
     }
 
     /// The file that frame `number` goes to, and its kind.
     fn frame_file(&self, number: u64) -> Option<(PathBuf, OutputKind)> {
         if let Some(spool) = &self.spool {
-            return Some((spool.frame(number), OutFormat::Png.kind()));
+            return Some((spool.frame(number), OutputKind::Picture(PictureFormat::Png)));
         }
         let out = self.flags.out.as_ref()?;
         Some((out.pattern.frame(number), out.format.kind()))
@@ -177,31 +187,38 @@ impl<'a> FrameSink<'a> {
             Some((path, _)) => path,
             None => PathBuf::new(),
         };
-        let Some(renderer) = &mut self.renderer else {
-            let ready = Instant::now();
-            self.write_svg(&drawings[0][0], &path)?;
-            return Ok(ready);
+        let job = PictureJob {
+            flags: self.flags,
+            number,
+            panes: &drawings,
+            path: &path,
+            fingerprint: self.fingerprint.as_deref(),
         };
-        let picture = rasterize(renderer, self.flags, number, &drawings)?;
-        let ready = Instant::now();
-        let fingerprint = self.fingerprint.as_deref();
-        if let Some(spool) = &self.spool {
-            spool.add(number, &picture, fingerprint)?;
-        } else if self.flags.format() == Some(OutFormat::Jpeg) {
-            export::save_jpeg(&picture, &path, fingerprint)?;
-        } else {
-            export::save_png(&picture, &path, fingerprint)?;
+        match (&mut self.renderer, &self.spool) {
+            (None, _) => {
+                let ready = Instant::now();
+                job.write_vectors(&mut self.plot_statistics)?;
+                Ok(ready)
+            }
+            (Some(renderer), None) => job.write_pixels(renderer, &panes[0].show.scene),
+            (Some(renderer), Some(spool)) => {
+                let picture = rasterize(renderer, self.flags, number, &drawings)?;
+                let ready = Instant::now();
+                spool.add(number, &picture, job.fingerprint)?;
+                Ok(ready)
+            }
         }
-        Ok(ready)
     }
 
-    fn write_svg(&self, drawing: &Drawing, path: &Path) -> Result<(), CliError> {
-        vector::check(drawing).map_err(|error| error.in_file(path))?;
-        let svg = match self.flags.plot() {
-            Some(plot) => vector::plot(drawing, plot),
-            None => vector::picture(drawing, self.flags.size()),
+    /// Adds a frame to the file of `--strokes`, if there is one.
+    pub fn write_strokes(&mut self, number: u64, pane: &PaneFrame) -> Result<(), CliError> {
+        let Some(file) = &mut self.strokes else {
+            return Ok(());
         };
-        Ok(export::save_svg(&svg, path, self.fingerprint.as_deref())?)
+        let drawing = &pane.inspection.view.drawing;
+        vector::check(drawing, "a file of strokes").map_err(|error| error.in_file(file.path()))?;
+        let record = StrokesRecord::new(number, drawing, pane.size);
+        Ok(write_json_line(file, &record).with_context(|| cannot_write(file.path()))?)
     }
 
     /// Adds each eye's view to the measurements and the trace. `elapsed` is the whole frame's time.
@@ -234,39 +251,23 @@ impl<'a> FrameSink<'a> {
         if let Some(spool) = self.spool {
             encode_film(&spool, self.flags, self.session, take_sound.as_deref())?;
         }
-        for output in self.trace.into_iter().chain(self.solution) {
+        for output in [self.trace, self.strokes, self.solution]
+            .into_iter()
+            .flatten()
+        {
             output.finish()?;
         }
         if let Some(warning) = self.leftover_warning {
             eprintln!("{warning}");
+        }
+        if self.flags.plot().is_some() {
+            print(&self.plot_statistics.to_string())?;
         }
         if self.flags.measure {
             print(&measurement_report(self.steadiness, self.popped_px))?;
         }
         Ok(())
     }
-}
-
-/// Draws each pane's eyes with supersampling, and puts the panes side by side.
-fn rasterize(
-    renderer: &mut GpuRenderer,
-    flags: &RenderArgs,
-    frame: u64,
-    panes: &[Vec<Drawing>],
-) -> anyhow::Result<RgbaImage> {
-    let supersampled_size = flags.pane_size().map(|side| side * flags.supersample);
-    let mut pictures = Vec::with_capacity(panes.len());
-    for (pane, eyes) in panes.iter().enumerate() {
-        let delivery = OutputParams {
-            supersampling: flags.supersample,
-            frame,
-            pane,
-            ..supersampled_size.into()
-        };
-        let supersampled = renderer.render_image(&Vec::from_iter(eyes), delivery)?;
-        pictures.push(export::downsample(supersampled, flags.supersample));
-    }
-    Ok(export::side_by_side(pictures, flags.size()[0]))
 }
 
 fn write_json_line(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {

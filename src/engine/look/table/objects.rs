@@ -10,6 +10,25 @@ choices!(Sides { Both = "both", Front = "front", Back = "back" });
 choices!(Pivot { Centre = "centre", Origin = "origin" });
 choices!(Ease { Smooth = "smooth", Linear = "linear", Step = "step" });
 
+choices!(NamedView { Top = "top", Bottom = "bottom", Front = "front", Back = "back", Left = "left", Right = "right", Isometric = "isometric" });
+
+impl NamedView {
+    /// The azimuth and the elevation, in degrees.
+    pub fn orbit(self) -> Vec2 {
+        /// The elevation of a cube's diagonal: atan(1 / √2).
+        const ISOMETRIC_ELEVATION: f32 = 35.264_39;
+        Vec2::from(match self {
+            Self::Top => [0.0, 90.0],
+            Self::Bottom => [0.0, -90.0],
+            Self::Front => [0.0, 0.0],
+            Self::Back => [180.0, 0.0],
+            Self::Left => [-90.0, 0.0],
+            Self::Right => [90.0, 0.0],
+            Self::Isometric => [45.0, ISOMETRIC_ELEVATION],
+        })
+    }
+}
+
 impl Sides {
     /// Whether these sides include the front of a face or, if not `is_front`, its back.
     pub fn includes(self, is_front: bool) -> bool {
@@ -124,6 +143,12 @@ parameters!(Object in Object {
     apparent_ridge: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for edges of colour: where the model's texture, vertex colours or materials change sharply.
     color_edge: Option<Name> = ParamKind::Name(Group::Brush),
+    /// The brush for the lines along which the camera's `section` cuts the object.
+    section: Option<Name> = ParamKind::Name(Group::Brush),
+    /// The flat colour of the faces that close the object where it is cut. With false, they have its `color` and basecoats.
+    section_color: Option<Color> = ParamKind::ColorOrOff,
+    /// The hatching on the faces that close the object where it is cut.
+    section_hatch: Option<Name> = ParamKind::Name(Group::Hatching),
     /// Higher values show more of the faint suggestive contours, ridges, valleys and edges of colour.
     detail: f32 = number(&[1.0], 0.01, 100.0, ""),
     /// Below 1 the object loses its lesser lines and gets lighter. Above 1 it is simplified less, and at 2 it keeps every line.
@@ -230,6 +255,16 @@ parameters!(Camera in Camera {
     near: Option<f64> = number(&[], 0.0, ANY, "").example("0.5"),
     /// Turns perspective off. The view keeps the height that the perspective view has at the target.
     orthographic: bool = ParamKind::Flag(false),
+    /// The height of the view in the models' units. It turns perspective off.
+    height: Option<f64> = number(&[], 1e-9, ANY, "").example("12"),
+    /// A standard view without perspective. It overrides `orbit`, `position` and `from_model`.
+    view: Option<NamedView> = ParamKind::ChoiceOrOff(NamedView::WORDS),
+    /// Lens shift: moves the picture's frame right and up, without turning the camera.
+    shift: [f64; 2] = ParamKind::Numbers(Numbers { components: &["right", "up"], default: &[0.0; 2], low: -10.0, high: 10.0, unit: "picture heights", alone_sets: &[], example: "" }),
+    /// Keeps vertical edges upright, by levelling the camera and shifting its lens towards the target.
+    upright: bool = ParamKind::Flag(false),
+    /// Cuts away all on the side of the plane through p that n points to, in the models' units.
+    section: Option<[f64; 6]> = ParamKind::Numbers(Numbers { components: &["px", "py", "pz", "nx", "ny", "nz"], default: &[], low: -ANY, high: ANY, unit: "", alone_sets: &[], example: "0, 1.2, 0, 0, 1, 0" }),
     /// Uses the position and lens of a camera in a model's file. True picks the first camera.
     from_model: Option<ItemSelector> = ParamKind::ModelItem { of: ModelItemKind::Camera, starts_on: false },
     /// Keeps the camera on an object, a group, a part or a joint. Radii are then its radii, and `position` and `target` are offsets from it.

@@ -131,6 +131,17 @@ impl Sharpness {
         Self::of_edges(edges)
     }
 
+    /// Gives each edge with two faces the kind that it had in another mesh. A new edge is smooth.
+    pub fn inherited(topology: &Topology, kind_of: impl Fn(HalfEdge) -> Option<EdgeKind>) -> Self {
+        let mut edges = smooth_edge_kinds(topology);
+        for edge in topology.interior_edges() {
+            if let Some(kind) = kind_of(edge) {
+                set_kind(&mut edges, topology, edge, kind);
+            }
+        }
+        Self::of_edges(edges)
+    }
+
     /// A verdict with no bevels, in which all shading is computed.
     pub fn of_edges(edges: Vec<EdgeKind>) -> Self {
         Self {

@@ -26,7 +26,7 @@ use crate::engine::pipeline::object_settings::ObjectSettings;
 use crate::engine::pipeline::style::{
     LineStyle, StyledObject, paint_object, sketches_on, style_object,
 };
-use crate::engine::pipeline::{FrameMode, FrameState};
+use crate::engine::pipeline::{FrameMode, FrameState, sections};
 use crate::engine::scene::{Decals, Occluders, PosedMesh, PosedScene, SceneObject, SceneOverlaps};
 use crate::engine::simplify::FocusField;
 
@@ -125,7 +125,7 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
             &previous.meshes,
         )
     };
-    let (posed_objects, meshes) = timers.paths.time(deform);
+    let (mut posed_objects, meshes) = timers.paths.time(deform);
     for (object, error) in meshes.errors() {
         let node = LookNode::named(Group::Object, show.scene.settings_name_of(object));
         context.report_error(
@@ -135,6 +135,12 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
         );
     }
     state.meshes = meshes;
+    let section = look.camera(moment).section;
+    if let Some(plane) = section.and_then(|it| sections::plane_in_scene(it, request.bounds.sphere))
+    {
+        let cut = || previous.sections.cut(&mut posed_objects, plane);
+        state.sections = timers.paths.time(cut);
+    }
     let spheres = posed_objects
         .iter()
         .map(|(_, posed)| (posed.centre(), posed.radius()));

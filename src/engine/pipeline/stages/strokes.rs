@@ -43,9 +43,8 @@ pub fn build(
         for (spines, pens) in &marks.sketches {
             let mut strokes = mark_strokes([(&spines.batches[..], *pens)], eye);
             if spines.is_on_top {
-                // Depth 0 passes every depth test.
                 for point in strokes.iter_mut().flatten() {
-                    point.depth = 0.0;
+                    point.put_on_top();
                 }
                 on_top.append(&mut strokes);
             } else {

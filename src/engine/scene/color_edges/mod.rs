@@ -18,7 +18,7 @@ mod mesh_edges;
 mod texture_edges;
 mod vertex_edges;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use foldhash::HashMap;
 use glam::{Vec2, Vec3};
@@ -26,7 +26,7 @@ use parking_lot::Mutex;
 
 use super::asset::{AlphaMode, Patch, PatchTexture, TextureWrap};
 use super::surface_color::{rgb, untextured_color, weights_within};
-use crate::engine::mesh::{Face, FacePaint, HalfEdge, Mesh};
+use crate::engine::mesh::{Face, FacePaint, Features, HalfEdge, Mesh};
 use texture_edges::TextureContours;
 
 /// The most segments that one mesh keeps. Past it the faintest are dropped.
@@ -136,23 +136,37 @@ impl<'a> PaintedMesh<'a> {
 /// A picture's address, its wrap modes, and whether its alpha counts.
 type ContourKey = (usize, [TextureWrap; 2], bool);
 
+struct KnownColorEdges {
+    edges: Arc<[ColorEdge]>,
+    /// All poses of the mesh share these, so they tell whether it is still in use.
+    features: Weak<Features>,
+}
+
 /// The edges of colour of one model, found when first asked for. All its instances share them.
 #[derive(Default)]
 pub struct ColorEdgeCache {
-    by_mesh_id: Mutex<HashMap<u64, Arc<[ColorEdge]>>>,
+    by_mesh_id: Mutex<HashMap<u64, KnownColorEdges>>,
     contours: Mutex<HashMap<ContourKey, Arc<OnceLock<Arc<TextureContours>>>>>,
 }
 
 impl ColorEdgeCache {
     /// The edges of `mesh` at rest. `patches` are the model's.
     pub fn of(&self, mesh: &Mesh, patches: &[Patch]) -> Arc<[ColorEdge]> {
-        if let Some(edges) = self.by_mesh_id.lock().get(&mesh.id) {
-            return edges.clone();
+        if let Some(known) = self.by_mesh_id.lock().get(&mesh.id) {
+            return known.edges.clone();
         }
         // The search runs parallel tasks, so holding a lock over it could deadlock.
         let edges = self.find(mesh.rest(), patches).into();
         let mut known = self.by_mesh_id.lock();
-        known.entry(mesh.id).or_insert(edges).clone()
+        if mesh.is_remeshed {
+            // A moving section makes a new mesh in every frame.
+            known.retain(|_, entry| entry.features.strong_count() > 0);
+        }
+        let features = Arc::downgrade(&mesh.features);
+        let entry = known
+            .entry(mesh.id)
+            .or_insert(KnownColorEdges { edges, features });
+        entry.edges.clone()
     }
 
     fn find(&self, mesh: &Mesh, patches: &[Patch]) -> Vec<ColorEdge> {

@@ -301,7 +301,11 @@ fn tinted_hatching_takes_the_colour_under_each_point_also_in_svg() {
             }
         }
         if lay == "rows" {
-            assert!(vector::picture(&view.drawing, SIZE).contains("#c80000"));
+            assert!(
+                vector::picture(&view.drawing, SIZE[1])
+                    .to_svg(glam::Vec2::ONE, "")
+                    .contains("#c80000")
+            );
         }
     }
 }

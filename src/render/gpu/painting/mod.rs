@@ -14,6 +14,7 @@ use super::context::{RenderContext, SceneBindGroups, ScenePass};
 use super::device::StreamBuffer;
 use super::pipeline_spec::ViewKind;
 use super::targets::{self, DepthUse, TargetRole};
+use super::tiles::PictureRegion;
 use super::{Gpu, PassKind};
 use crate::engine::drawing::Drawing;
 use crate::engine::drawing::media::DabKind;
@@ -133,6 +134,8 @@ impl PaintStep {
 pub struct PaintRenderer {
     table: StreamBuffer,
     dabs: StreamBuffer,
+    /// The pictures of the latest overview, which its tiles read.
+    overview: Vec<(PaintPicture, TextureView)>,
 }
 
 /// The painting of one picture.
@@ -174,6 +177,7 @@ impl PaintRenderer {
         Self {
             table: StreamBuffer::new(gpu, BufferUsages::UNIFORM),
             dabs: StreamBuffer::new(gpu, BufferUsages::STORAGE),
+            overview: Vec::new(),
         }
     }
 
@@ -201,24 +205,42 @@ impl PaintRenderer {
                 || painting.styles.iter().any(|style| style.palette.is_some()),
             finished: Vec::new(),
         };
-        job.prepare_inputs();
-
-        let smudges = painting.dabs_between(DabKind::Smudge, DabKind::Smudge);
-        if smudges.is_empty() {
-            return job.paint_with_strokes(target, draw_strokes);
+        match job.context.region {
+            PictureRegion::Whole => job.prepare_inputs(),
+            PictureRegion::Tile(_) => job.prepare_tile(),
+            PictureRegion::Overview => {
+                job.prepare_inputs();
+                self.overview = job.finished;
+                return;
+            }
         }
-        let unsmudged = job.view_of(PaintPicture::Unsmudged);
-        job.paint_with_strokes(&unsmudged, draw_strokes);
-        job.set_source(unsmudged);
-        let calls = [
-            job.call(PaintStep::Copy, None),
-            job.call(PaintStep::Smudges, Some(smudges)),
-        ];
-        job.run(&calls, target, targets::CLEAR);
+        job.finish(target, draw_strokes);
     }
 }
 
 impl PaintJob<'_> {
+    fn finish(
+        &mut self,
+        target: &TextureView,
+        draw_strokes: impl FnOnce(PassKind, &mut ScenePass),
+    ) {
+        let smudges = self
+            .drawing
+            .painting
+            .dabs_between(DabKind::Smudge, DabKind::Smudge);
+        if smudges.is_empty() {
+            return self.paint_with_strokes(target, draw_strokes);
+        }
+        let unsmudged = self.view_of(PaintPicture::Unsmudged);
+        self.paint_with_strokes(&unsmudged, draw_strokes);
+        self.set_source(unsmudged);
+        let calls = [
+            self.call(PaintStep::Copy, None),
+            self.call(PaintStep::Smudges, Some(smudges)),
+        ];
+        self.run(&calls, target, targets::CLEAR);
+    }
+
     fn view_of(&mut self, picture: PaintPicture) -> TextureView {
         let [width, height] = self.size;
         let rows = height.min(picture.max_height());
@@ -307,21 +329,35 @@ impl PaintJob<'_> {
             .any(|style| style.technique == Technique::Wash)
     }
 
-    fn prepare_inputs(&mut self) {
-        use PaintPicture::*;
-        let painting = &self.drawing.painting;
-        for picture in [Colors, Guide] {
+    fn add_surface_pictures(&mut self) {
+        for picture in [PaintPicture::Colors, PaintPicture::Guide] {
             let view = self.view_of(picture);
             self.finished.push((picture, view));
         }
+    }
+
+    /// Takes the small pictures from the overview, and draws those that have every pixel.
+    fn prepare_tile(&mut self) {
+        self.finished = self.renderer.overview.clone();
+        self.add_surface_pictures();
+        self.draw_input(PaintPicture::Reference, PaintStep::Reference, None);
+    }
+
+    fn prepare_inputs(&mut self) {
+        use PaintPicture::*;
+        let painting = &self.drawing.painting;
+        self.add_surface_pictures();
         if painting.styles.iter().any(|style| style.contact > 0.0) {
             self.draw_input(Contact, PaintStep::Contact, None);
         }
-        let mut sharper = self.draw_input(Reference, PaintStep::Reference, None);
+        let reference = self.draw_input(Reference, PaintStep::Reference, None);
+        let mut sharper = reference.clone();
         for blurred in [HalfBlur, NearBlur, MiddleBlur, FarBlur] {
             self.set_source(sharper);
             sharper = self.draw_input(blurred, PaintStep::Blur, None);
         }
+        // Strokes read the colour at their centre from the source, since that may lie outside a tile.
+        self.set_source(reference);
         if !painting.dabs.is_empty() {
             self.draw_input(DabColors, PaintStep::DabColors, None);
         }
