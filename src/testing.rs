@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, Vec2, Vec3};
+use proptest::prelude::{Strategy, any, prop};
+use proptest::sample::Index;
 
 use crate::assets::import::test_models;
 use crate::engine::camera::HEIGHT_POINTS;
@@ -246,4 +248,36 @@ pub fn strokes_of<'a>(view: &'a EyeView, brush: &str) -> Vec<&'a [StrokePoint]> 
         .split_inclusive(|point| !point.starts_segment())
         .filter(|stroke| stroke.len() > 1 && *drawing.medium(&stroke[0]).brush == *brush)
         .collect()
+}
+
+const AWKWARD_WORDS: &[&str] = &[
+    "",
+    "-1",
+    "0",
+    "4294967295",
+    "1e308",
+    "nan",
+    "\n",
+    "\\\n",
+    "/",
+    "\0",
+    "é",
+    "#",
+];
+
+/// `bytes` with some short runs replaced by awkward words.
+pub fn damaged(mut bytes: Vec<u8>, mutations: &[(Index, usize, Index)]) -> Vec<u8> {
+    for (place, length, word) in mutations {
+        let start = place.index(bytes.len() + 1);
+        bytes.splice(
+            start..(start + length).min(bytes.len()),
+            word.get(AWKWARD_WORDS).bytes(),
+        );
+    }
+    bytes
+}
+
+/// The changes that [`damaged`] makes: a place, a length and a word.
+pub fn mutations() -> impl Strategy<Value = Vec<(Index, usize, Index)>> {
+    prop::collection::vec((any::<Index>(), 0..4_usize, any::<Index>()), 1..4)
 }

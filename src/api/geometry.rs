@@ -115,6 +115,9 @@ impl Viewpoint {
 
 /// The script that sets the camera to `placement`.
 pub(super) fn camera_code(placement: &CameraPlacement) -> String {
+    /// Turns off the settings that would change such a camera.
+    const PLAIN: &str = "view(false).from_model(false).follow(false).orthographic(false).height(false)\
+        .upright(false).shift(0, 0).pan(0, 0)";
     let numbers = |DVec3 { x, y, z }: DVec3| format!("{x:e}, {y:e}, {z:e}");
     let lens = match placement.lens {
         Lens::Perspective { fov } => format!("fov({fov:e})"),
@@ -123,7 +126,7 @@ pub(super) fn camera_code(placement: &CameraPlacement) -> String {
     let position = numbers(placement.position);
     let target = numbers(placement.target);
     format!(
-        "camera().position({position}).target({target}).roll({:e}).pan(0, 0).{lens}",
+        "camera().{PLAIN}.position({position}).target({target}).roll({:e}).{lens}",
         placement.roll()
     )
 }

@@ -8,6 +8,14 @@ use std::process::{Child, Command};
 
 use crate::base::platform;
 
+/// The output options that convert pictures to BT.709 at video range, and tag them so.
+///
+/// The pictures are sRGB, whose transfer function is IEC 61966-2-1. From ffmpeg 7 on, an encoder takes its tags
+/// from the frames, which the filter `setparams` sets.
+pub const BT709_OPTIONS: &str = "-vf scale=out_color_matrix=bt709:out_range=tv,\
+    setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 \
+    -color_range tv -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
+
 /// A command that prints nothing but errors. `program` is "ffmpeg" or "ffprobe".
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);

@@ -4,6 +4,7 @@
 pub mod diagnostic;
 pub mod panics;
 pub mod platform;
+pub mod polygon;
 pub mod polyline;
 pub mod progress;
 pub mod random;

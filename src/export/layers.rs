@@ -22,6 +22,10 @@ use crate::render::layers::{BlendSpace, COLOR_LAYERS, LayeredPicture, SurfaceSam
 const EMPTY_DEPTH: f32 = 1e10;
 /// A longer name is cut short, to fit a channel's name or a file's.
 const MAX_NAME_BYTES: usize = 100;
+/// An EXR with a longer name must say so, in bit 10 of the version field that follows its magic number.
+const MAX_SHORT_NAME_BYTES: usize = 31;
+const FLAGS_BYTE: usize = 5;
+const LONG_NAMES_FLAG: u8 = 1 << 2;
 const GEOMETRY_LAYERS: [&str; 3] = ["shadow", "depth", "normal"];
 
 /// The names of the layers of these mattes. Each is unique in any letter case, and is safe as the name of a
@@ -40,6 +44,16 @@ fn matte_layer_names<'a>(names: impl Iterator<Item = &'a Name>) -> Vec<String> {
         layer
     };
     names.map(layer_name).collect()
+}
+
+/// The PNG that `path` would be a layer of, if it has the name of a layer.
+pub fn picture_of_layer(path: &Path) -> Option<PathBuf> {
+    let without_png = path.with_extension("");
+    let layer = without_png.extension()?.to_str()?;
+    let is_layer = COLOR_LAYERS.contains(&layer)
+        || GEOMETRY_LAYERS.contains(&layer)
+        || layer.starts_with("matte_");
+    (is_layer && path.extension()? == "png").then(|| without_png.with_extension("png"))
 }
 
 /// The files that [`save_pngs`] writes for the picture at `path`, in its order. The layer `lines` of
@@ -164,6 +178,9 @@ pub fn save_exr(
         channels.push(half_channel(&format!("{name}.A"), coverage));
     }
 
+    let has_long_names = channels
+        .iter()
+        .any(|it| it.name.bytes().len() > MAX_SHORT_NAME_BYTES);
     let attributes = LayerAttributes {
         software_name: Some(Text::from_slice_unchecked(
             label_text(0, fingerprint).as_bytes(),
@@ -179,5 +196,10 @@ pub fn save_exr(
     );
     let mut bytes = Cursor::new(Vec::new());
     Image::from_layer(layer).write().to_buffered(&mut bytes)?;
-    save_labelled(bytes.into_inner(), PictureFormat::Exr, path, fingerprint)
+    let mut bytes = bytes.into_inner();
+    // The `exr` crate sets this flag for the names of attributes, but not for those of channels.
+    if has_long_names {
+        bytes[FLAGS_BYTE] |= LONG_NAMES_FLAG;
+    }
+    save_labelled(bytes, PictureFormat::Exr, path, fingerprint)
 }

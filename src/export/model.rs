@@ -145,10 +145,10 @@ fn to_obj(objects: &[ExportedObject]) -> Result<String, std::fmt::Error> {
 
 /// A glTF buffer, with one view and one accessor for each array in it.
 #[derive(Default)]
-struct GltfBuffer {
-    bytes: Vec<u8>,
-    views: Vec<Value>,
-    accessors: Vec<Value>,
+pub struct GltfBuffer {
+    pub bytes: Vec<u8>,
+    pub views: Vec<Value>,
+    pub accessors: Vec<Value>,
 }
 
 impl GltfBuffer {
@@ -170,7 +170,8 @@ impl GltfBuffer {
         self.accessors.len() - 1
     }
 
-    fn push_vectors(&mut self, vectors: &[Vec3]) -> usize {
+    /// Appends an array of vectors, and returns the index of its accessor.
+    pub fn push_vectors(&mut self, vectors: &[Vec3]) -> usize {
         let accessor = json!({
             "componentType": FLOAT,
             "type": "VEC3",

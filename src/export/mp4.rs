@@ -9,16 +9,8 @@ use anyhow::Context;
 
 use super::label::MP4_END;
 use super::picture::encode_png;
-use crate::assets::ffmpeg::{self, file_url};
+use crate::assets::ffmpeg::{self, BT709_OPTIONS, file_url};
 
-/// The filter that converts to BT.709 at video range, and tags the frames.
-///
-/// From ffmpeg 7 on, the encoder takes its tags from the frames.
-const COLOR_FILTER: &str = "scale=out_color_matrix=bt709:out_range=tv,\
-    setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1";
-/// The colour tags of the stream. The pictures are sRGB, whose transfer function is IEC 61966-2-1.
-const COLOR_TAGS: &str =
-    "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 /// The bit rate of an encoder that has no constant quality, for each pixel of each frame.
 const BITS_PER_PIXEL: f64 = 1.0;
 
@@ -142,7 +134,7 @@ impl Encoder {
             }
         };
         let line = format!(
-            "-vf {COLOR_FILTER} -pix_fmt {pixel_format} {COLOR_TAGS} -c:v {} {quality}",
+            "{BT709_OPTIONS} -pix_fmt {pixel_format} -c:v {} {quality}",
             self.name
         );
         line.split(' ').map(String::from).collect()

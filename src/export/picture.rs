@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use glam::{UVec4, uvec4};
-use image::codecs::jpeg::JpegEncoder;
+use image::codecs::jpeg::{JpegEncoder, PixelDensity};
 use image::codecs::png::PngEncoder;
 use image::{Rgba, RgbaImage};
 
@@ -23,12 +23,17 @@ pub fn save_png(picture: &RgbaImage, path: &Path, fingerprint: Option<&str>) -> 
 /// Writes a JPEG, labelled as by [`save_png`]. Transparent parts come out on white.
 pub fn save_jpeg(
     picture: &RgbaImage,
+    dpi: Option<u16>,
     path: &Path,
     fingerprint: Option<&str>,
 ) -> anyhow::Result<()> {
     let opaque = flatten_on_white(picture);
     let mut bytes = Vec::new();
-    JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY).encode_image(&opaque)?;
+    let mut encoder = JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY);
+    if let Some(dpi) = dpi {
+        encoder.set_pixel_density(PixelDensity::dpi(dpi));
+    }
+    encoder.encode_image(&opaque)?;
     save_labelled(bytes, PictureFormat::Jpeg, path, fingerprint)
 }
 
@@ -52,7 +57,7 @@ pub fn save_screenshot(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
         path.display()
     );
     match crate::assets::import::extension(path).as_str() {
-        "jpg" | "jpeg" => save_jpeg(picture, path, None),
+        "jpg" | "jpeg" => save_jpeg(picture, None, path, None),
         _ => save_png(picture, path, None),
     }
 }

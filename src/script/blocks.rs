@@ -219,4 +219,23 @@ mod tests {
         assert_eq!(blocks(&muted).len(), 1);
         assert_eq!(with_mute_toggled(&muted), block);
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded_proptest(500))]
+
+        #[test]
+        fn any_text_has_ordered_blocks_and_running_one_unchanged_changes_nothing(
+            text in r#"(a\(1\)|\.b|;|\n|\n\n|\r\n|[ (){}"`é]|//|/\*|\*/){0,24}"#,
+            line in 0..8_usize,
+        ) {
+            let found = ranges(&text);
+            assert!(found.is_sorted_by(|a, b| a.end < b.start));
+            let without_space = |text: &str| text.split_whitespace().collect::<String>();
+            assert_eq!(without_space(&blocks(&text).concat()), without_space(&text));
+            assert_eq!(with_block_run(&text, &text, line), terminated(&text));
+            for block in blocks(&text).into_iter().filter(|block| !block.contains('\r')) {
+                assert_eq!(with_mute_toggled(&with_mute_toggled(block)), block);
+            }
+        }
+    }
 }

@@ -248,6 +248,10 @@ fn load_picture(
     stamps: &mut FileStamps,
 ) -> Result<PictureSource> {
     if let Some(device) = camera::device_named_by(path) {
+        if cfg!(windows) && device.parse::<u32>().is_ok() {
+            return Err(Diagnostic::error("on Windows, a camera is chosen by its name")
+                .hint("write \"camera:NAME\"; `ffmpeg -list_devices true -f dshow -i x` lists the names"));
+        }
         return Ok(PictureSource::Moving(Arc::new(LiveCamera::new(
             device, *purpose,
         ))));

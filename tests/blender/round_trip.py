@@ -39,7 +39,7 @@ def add_camera(scene, frame, location, degrees):
 
 
 def build_shot(scene):
-    """The default cube turns beside a ring. One camera zooms, and cuts to a rolled and shifted one."""
+    """A cube turns beside a ring. One camera zooms, and cuts to a rolled and shifted one."""
     scene.frame_start, scene.frame_end = FIRST, LAST
     scene.render.resolution_x, scene.render.resolution_y = WIDTH, HEIGHT
     cube = scene.objects["Cube"]
@@ -145,6 +145,28 @@ def check_bake(scene):
         assert np.median(np.abs(theirs - ours)[solid].max(axis=1)) < 0.1
 
 
+def check_scene_is_sent_as_rendered_and_left_as_it_was(scene):
+    cube = scene.objects["Crate"]
+    array = cube.modifiers.new("twice", "ARRAY")
+    array.show_viewport = False
+    # This pose is not keyed, and the cube's rotation is animated.
+    cube.rotation_euler.z = 7
+    bpy.ops.inkloop.send()
+    assert cube.rotation_euler.z == 7 and not array.show_viewport
+    report = subprocess.check_output([INKLOOP, "check", "--json", "my shot.inkloop/shot.rhai"])
+    triangles = {it["name"]: it["triangles"] for it in json.loads(report)["objects"]}
+    assert triangles["scene/Crate"] == 24
+
+    omissions = sys.modules[ADD_ON].scene_state.omissions
+    assert omissions(scene) == []
+    cube.shape_key_add()
+    cube.keyframe_insert("hide_render", frame=FIRST)
+    assert len(omissions(scene)) == 2
+    cube.shape_key_clear()
+    cube.keyframe_delete("hide_render", frame=FIRST)
+    cube.modifiers.remove(array)
+
+
 def main():
     scene = bpy.context.scene
     preferences = install()
@@ -152,6 +174,7 @@ def main():
     check_errors(preferences)
     Path("my shot.inkloop/style.rhai").write_text(STYLE)
     check_saving_sends(scene)
+    check_scene_is_sent_as_rendered_and_left_as_it_was(scene)
     bpy.ops.inkloop.bake()
     inputs = ["my shot.inkloop/shot.rhai", "my shot.inkloop/style.rhai"]
     flags = f"--size {WIDTH}x{HEIGHT} --fps 24 --frames {LAST - FIRST + 1} --lines-only"

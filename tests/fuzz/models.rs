@@ -16,5 +16,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     };
     write("m.mtl", bytes);
     inkloop::fuzz_model(&write("painted.obj", b"mtllib m.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nl 1 2"));
-    ["m.obj", "m.ply", "m.stl", "m.glb"].iter().for_each(|name| inkloop::fuzz_model(&write(name, bytes)));
+    ["m.obj", "m.ply", "m.stl", "m.glb", "m.fbx"].iter().for_each(|name| inkloop::fuzz_model(&write(name, bytes)));
 });

@@ -6,6 +6,7 @@ use std::time::Instant;
 use rustix::process::Signal;
 
 use crate::rig::Rig;
+use crate::run;
 use crate::stage::{BLUE, LIME, RED, STYLE, rig_with};
 
 fn style(background: &str) -> String {
@@ -268,6 +269,10 @@ fn a_soak_leaves_memory_and_threads_flat() {
         format!("{STYLE} camera().distance(25); all().basecoat(\"flat\").color(\"blue\");"),
     );
     rig.save_by_rename("set.rhai", &style);
+    for color in ["red", "green"] {
+        let film = format!("-f lavfi -i color={color}:size=16x16:duration=0.2 {color}.gif");
+        run(rig.command("ffmpeg").args(film.split(' '))).ok();
+    }
     rig.start_with(
         &[],
         &[
@@ -305,6 +310,15 @@ fn a_soak_leaves_memory_and_threads_flat() {
             edit % 5 / 4,
             edit % 7 / 6
         );
+        // Each run of this block replaces the last one's shape, paint and film.
+        let block = format!(
+            "add(\"s\", ball(0.3).melt(box(0.4).at({edit}e-4, 0, 0)).resolution(8)).paint({:?}).picture({:?});",
+            ["oil", "watercolour"][edit / 10 % 2],
+            ["red.gif", "green.gif"][edit / 20 % 2],
+        );
+        if edit % 10 == 0 {
+            rig.inkloop(&["send", "--block", "b", &block]).ok();
+        }
         match (edit % 3, edit / 3 % 10) {
             (0, 0) => rig.save_by_rename(
                 "post.wgsl",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import bpy
 
-from . import bake, program, send
+from . import bake, program, scene_state, send
 from .program import BridgeError
 
 bl_info = {
@@ -51,6 +51,8 @@ class ReportingOperator(bpy.types.Operator):
         except (BridgeError, OSError) as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
+        for message in scene_state.omissions(context.scene):
+            self.report({"WARNING"}, message)
         return {"FINISHED"}
 
 

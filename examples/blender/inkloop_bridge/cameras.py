@@ -101,7 +101,7 @@ def arguments(keys: list[tuple[float, Numbers]]) -> str:
     if len(set(values)) == 1:
         return written(values[0])
     # A key between two equal ones says nothing.
-    needed = [key for index, key in enumerate(keys) if values[index - 1 : index + 2] != [key[1]] * 3]
+    needed = [key for at, key in enumerate(keys) if values[at - 1 : at + 2] != [key[1]] * 3]
     lists = ", ".join(f"[{written((seconds, *numbers))}]" for seconds, numbers in needed)
     return f'keys([{lists}], "linear", "loop")'
 

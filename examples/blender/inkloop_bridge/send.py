@@ -5,7 +5,7 @@ from pathlib import Path
 
 import bpy
 
-from . import cameras
+from . import cameras, scene_state
 from .program import BridgeError
 
 STYLE = """// Your style for this shot. inkloop reloads it whenever you save it.
@@ -55,7 +55,9 @@ def frames_per_second(scene: bpy.types.Scene) -> float:
 def render_flags(scene: bpy.types.Scene) -> list[str]:
     """The flags of `inkloop render` that give the scene's size, frame rate and frame range."""
     render = scene.render
-    width = render.resolution_x * render.resolution_percentage // 100
+    # inkloop's pixels are square.
+    pixel_aspect = render.pixel_aspect_x / render.pixel_aspect_y
+    width = round(pixel_aspect * (render.resolution_x * render.resolution_percentage // 100))
     height = render.resolution_y * render.resolution_percentage // 100
     return [
         f"--size={width}x{height}",
@@ -67,12 +69,9 @@ def render_flags(scene: bpy.types.Scene) -> list[str]:
 def send(scene: bpy.types.Scene) -> ShotFiles:
     shot = ShotFiles.of_open_file()
     shot.folder.mkdir(exist_ok=True)
-    frame = scene.frame_current
-    try:
+    with scene_state.as_rendered(scene):
         export_model(shot.model)
         camera_samples = cameras.sample_frames(scene, frames_per_second(scene))
-    finally:
-        scene.frame_set(frame)
 
     seconds = (scene.frame_end - scene.frame_start + 1) / frames_per_second(scene)
     flags = " ".join(render_flags(scene))

@@ -18,6 +18,7 @@ use crate::base::panics::catch_panic;
 use script::EditedScript;
 
 const RUN_BLOCK: &str = "inkloop.runBlock";
+const INTERNAL_ERROR: &str = "inkloop had an internal error while it read this script";
 /// Scripts are loaded once the typing has paused for this long.
 const TYPING_PAUSE: Duration = Duration::from_millis(200);
 /// The protocol's numbers for sending whole texts, and for the kinds of message.
@@ -68,7 +69,16 @@ impl LanguageServer {
                     return Ok(());
                 }
                 Ok(Message::Request(request)) => {
-                    self.connection.sender.send(self.respond(request).into())?
+                    let id = request.id.clone();
+                    let failure = || {
+                        Response::new_err(
+                            id,
+                            ErrorCode::InternalError as i32,
+                            INTERNAL_ERROR.into(),
+                        )
+                    };
+                    let response = catch_panic(|| self.respond(request)).unwrap_or_else(failure);
+                    self.connection.sender.send(response.into())?;
                 }
                 Ok(Message::Notification(notification)) => self.take_note(&notification),
                 Ok(Message::Response(_)) => {}
@@ -128,7 +138,9 @@ impl LanguageServer {
             .filter(|(_, script)| script.needs_check)
         {
             script.needs_check = false;
-            let diagnostics = catch_panic(|| script.check()).unwrap_or_default();
+            let failure =
+                || vec![json!({"range": positions::range_of("", 0..0), "message": INTERNAL_ERROR})];
+            let diagnostics = catch_panic(|| script.check()).unwrap_or_else(failure);
             reports.push(json!({"uri": uri, "diagnostics": diagnostics}));
         }
         for report in reports {
@@ -144,6 +156,8 @@ impl LanguageServer {
                 script.map(|script| script.completions(&params["position"]))
             }
             "textDocument/hover" => script.and_then(|script| script.hover(&params["position"])),
+            // An editor that asks for certain kinds, as it does on a save, applies them unasked.
+            "textDocument/codeAction" if params["context"]["only"].is_array() => Some(json!([])),
             "textDocument/codeAction" => {
                 let arguments = json!([uri, params["range"]["start"]["line"]]);
                 Some(

@@ -36,13 +36,23 @@ pub fn range_of(text: &str, bytes: Range<usize>) -> Value {
 
 /// The file of a URI. A text that has never been saved gets a name in the working folder.
 pub fn path_of(uri: &str) -> PathBuf {
-    let Some(path) = uri.strip_prefix("file://") else {
+    let Some(location) = uri.strip_prefix("file:") else {
         return "untitled.rhai".into();
     };
-    let path = percent_decode_str(path).decode_utf8_lossy();
-    // On Windows, a slash comes before the drive.
-    let on_drive = path.strip_prefix('/').filter(|_| cfg!(windows));
-    on_drive.unwrap_or(&path).into()
+    let location = percent_decode_str(location).decode_utf8_lossy();
+    // RFC 8089: the host is absent, empty or `localhost` for a local file.
+    let on_host = ["///", "//localhost/"]
+        .iter()
+        .find_map(|host| location.strip_prefix(host));
+    let Some(path) =
+        on_host.or_else(|| location.strip_prefix('/').filter(|it| !it.starts_with('/')))
+    else {
+        // `//server/share` is a path as it stands.
+        return location.as_ref().into();
+    };
+    // On Windows, the drive takes the place of the root.
+    let root = if cfg!(windows) { "" } else { "/" };
+    format!("{root}{path}").into()
 }
 
 #[cfg(test)]
@@ -59,9 +69,24 @@ mod tests {
             offset_of(text, &json!({"line": 9, "character": 9})),
             text.len()
         );
-        assert_eq!(
-            path_of("file:///a%20b/%C3%A9.rhai"),
-            PathBuf::from("/a b/é.rhai")
-        );
+    }
+
+    #[test]
+    fn every_form_of_a_local_uri_gives_the_same_path() {
+        for start in ["file:", "file://", "file://localhost"] {
+            let path = path_of(&format!("{start}/a%20b/%C3%A9.rhai"));
+            assert_eq!(path, PathBuf::from("/a b/é.rhai"));
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded_proptest(300))]
+
+        #[test]
+        fn any_offset_comes_back_from_its_position(text in "[a \né🎨]{0,20}") {
+            for (offset, _) in text.char_indices() {
+                assert_eq!(offset_of(&text, &position_of(&text, offset)), offset);
+            }
+        }
     }
 }

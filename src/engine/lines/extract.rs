@@ -106,9 +106,6 @@ impl<'a> Extractor<'a> {
         let mut curves = if is_covered {
             let all = fixed::curves(&posed.mesh, query.kind, SeenFaces::ALL);
             fixed::uncovered(&all, query.kind, query.covered)
-        } else if query.kind == LineKind::Section {
-            // A plan sees the faces beside a cut edge on, so occlusion may not count them as seen.
-            fixed::curves(&posed.mesh, query.kind, SeenFaces::ALL)
         } else {
             fixed::curves(&posed.mesh, query.kind, self.seen)
         };

@@ -140,7 +140,7 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: LineQuery) -> FoundLines {
         return FoundLines::default();
     }
     let tester = VisibilityTester::new(occluders, query.object, eye, view)
-        .with_occlusion(query.occlusion)
+        .with_occlusion(query.occlusion, query.kind)
         .with_id_image(query.id_image)
         .with_sharing(query.sharing());
     if query.kind == LineKind::Outline {

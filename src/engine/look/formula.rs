@@ -174,3 +174,38 @@ fn point_by_point(operator: &Operator, operands: &[Formula], inputs: FormulaInpu
     };
     (0..point_count(inputs)).map(at_point).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::super::operators::OPERATORS;
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded_proptest(50))]
+
+        #[test]
+        fn the_vectorized_loops_agree_with_every_operators_own_rule(
+            xs in prop::collection::vec(-50.0..50.0, 1..11),
+            constant in prop_oneof![-9.0..9.0, (0..10).prop_map(f64::from)],
+        ) {
+            let ys: Vec<f64> = xs.iter().rev().map(|x| x / 3.0).collect();
+            let inputs = [&xs[..], &ys, &[], &[], &[]];
+            let [x, y] = [Coordinate::X, Coordinate::Y].map(Formula::Coordinate);
+            let constant = Formula::Constant(constant);
+            for operator in OPERATORS.iter().filter(|it| matches!(it.rule, OperatorRule::Math(_))) {
+                for pair in [[&x, &y], [&x, &constant], [&constant, &y]] {
+                    let operands: Box<[Formula]> = pair.into_iter().cycle().take(operator.arguments.len()).cloned().collect();
+                    let exact = point_by_point(operator, &operands, inputs);
+                    let found = Formula::Applied(operator, operands).values(inputs);
+                    prop_assert_eq!(found.len(), exact.len());
+                    for (found, exact) in found.into_iter().zip(exact) {
+                        let is_same = found == exact || (found.is_nan() && exact.is_nan());
+                        prop_assert!(is_same || (found - exact).abs() <= 1e-12 * exact.abs().max(1.0), "{}", operator.name);
+                    }
+                }
+            }
+        }
+    }
+}

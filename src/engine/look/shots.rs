@@ -42,6 +42,11 @@ impl Look {
         !self.shots.is_empty()
     }
 
+    /// The name of each shot, and the time in seconds at which it starts.
+    pub fn shot_starts(&self) -> impl Iterator<Item = (&Name, f64)> {
+        self.shots.iter().map(|shot| (&shot.name, shot.seconds))
+    }
+
     /// The latest shot that has started at `time`, or `camera()` if none has.
     pub fn shot_at(&self, time: f64) -> LookNode {
         // A frame's time is a quotient, which may fall a rounding error short of the start.

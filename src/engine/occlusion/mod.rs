@@ -175,7 +175,10 @@ impl Occlusion {
         for chunk in &faces.chunks {
             is_seen[chunk.object] = true;
         }
-        for object in set_up.iter().filter(|object| has_wires(object)) {
+        for object in set_up
+            .iter()
+            .filter(|object| has_lines_without_faces(object))
+        {
             is_seen[object.index] |= !faces.hides(&object.bounds);
         }
         for object in searched {
@@ -290,8 +293,10 @@ fn segment_count(object: &ObjectInView) -> f32 {
     on_contour + object.posed.mesh.features.edge_count as f32
 }
 
-fn has_wires(object: &ObjectInView) -> bool {
-    !object.posed.mesh.topology.wires.is_empty()
+/// Whether an object has lines that can show although none of its faces does.
+fn has_lines_without_faces(object: &ObjectInView) -> bool {
+    let mesh = &object.posed.mesh;
+    !mesh.topology.wires.is_empty() || !mesh.features.sections.is_empty()
 }
 
 /// Divides `objects`, which are sorted from front to back, into those whose faces are worth setting

@@ -77,4 +77,6 @@ pub fn compute_frame(
 }
 
 #[cfg(test)]
+mod section_tests;
+#[cfg(test)]
 mod tests;

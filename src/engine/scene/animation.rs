@@ -1,6 +1,6 @@
 //! Keyframe animation: clips, and the pose in which they put a model's node hierarchy.
 
-use glam::{DAffine3, DQuat, DVec3, DVec4};
+use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
 
 use super::asset::{ModelCamera, ModelLight, Rigging};
 use crate::engine::look::{self, Interpolation, ItemSelector, KeyframeCurve, Name};
@@ -44,6 +44,18 @@ pub struct ModelNode {
     pub matrix: Option<DAffine3>,
     /// Whether the node holds a copy of its parent's mesh, and so follows its parent's weights.
     pub is_copy: bool,
+    /// Whether the node shows even while its parent is hidden.
+    pub has_own_visibility: bool,
+    /// The node that this one's camera or light is aimed at, whatever its own rotation.
+    pub target: Option<usize>,
+}
+
+/// Turns a node so that its −Z points at `target`, with no roll. Straight up or down, it stays as it is.
+fn aim_at(model_from_node: &mut DAffine3, target: DVec3) {
+    let back = (model_from_node.translation - target).normalize_or_zero();
+    if let Some(right) = DVec3::Y.cross(back).try_normalize() {
+        model_from_node.matrix3 = DMat3::from_cols(right, back.cross(right), back);
+    }
 }
 
 /// The property of a node that a channel animates.
@@ -240,7 +252,15 @@ impl Rigging {
                 None => parent_from_node,
             };
             model_from_node.push(global);
-            is_shown.push(state.is_visible && node.parent.is_none_or(|parent| is_shown[parent]));
+            let is_parent_shown = node.parent.is_none_or(|parent| is_shown[parent]);
+            is_shown.push(state.is_visible && (is_parent_shown || node.has_own_visibility));
+        }
+        // A target may come after the node that is aimed at it.
+        for (index, node) in self.nodes.iter().enumerate() {
+            if let Some(target) = node.target {
+                let target = model_from_node[target].translation;
+                aim_at(&mut model_from_node[index], target);
+            }
         }
         NodePoses {
             local,

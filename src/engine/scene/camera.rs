@@ -75,6 +75,9 @@ impl CameraPlacement {
         settings.target = Some(self.target);
         settings.roll = self.roll();
         settings.pan = [0.0; 2];
+        settings.shift = [0.0; 2];
+        settings.upright = false;
+        settings.follow = None;
         settings.from_model = None;
         settings.orthographic = false;
         settings.height = None;
@@ -103,8 +106,10 @@ pub fn aim(
     let mut camera = selected
         .and_then(|placed| OrbitCamera::from_model(placed, bounds))
         .unwrap_or_else(|| match posed.followed {
-            Some(subject) => OrbitCamera::following(subject, settings, bounds.sphere, aspect),
-            None => OrbitCamera::from_settings(settings, bounds, aspect),
+            Some(subject) if settings.follow.is_some() => {
+                OrbitCamera::following(subject, settings, bounds.sphere, aspect)
+            }
+            _ => OrbitCamera::from_settings(settings, bounds, aspect),
         });
     if let Some(height) = settings.height {
         let height = (height / bounds.sphere.radius) as f32;

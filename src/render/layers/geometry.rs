@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::MatteRequest;
 use crate::engine::drawing::Drawing;
 use crate::engine::mesh::Face;
+use crate::engine::scene::MeshMaterials;
 
 /// The usual rotated grid of four samples, as offsets from a pixel's centre.
 const SAMPLE_OFFSETS: [Vec2; 4] = [
@@ -69,12 +70,15 @@ pub fn coverages(drawing: &Drawing, size: UVec2, mattes: &[MatteRequest]) -> Vec
     let mut coverages = vec![GrayImage::new(size.x, size.y); mattes.len()];
     for offset in SAMPLE_OFFSETS {
         let shifted = eye.magnified(eye.extent * (0.5 + offset / size.as_vec2()), 1.0);
-        let raster = drawing.rasterize_faces(&shifted, size);
+        let opaque_faces = drawing.rasterize_faces(&shifted, size);
         for (matte, coverage) in mattes.iter().zip(&mut coverages) {
             let surfaces = drawing.surfaces.iter();
             let is_member: Vec<bool> = surfaces
                 .map(|it| matte.objects.contains(&it.object))
                 .collect();
+            let with_glass = with_own_glass_opaque(drawing, &is_member)
+                .map(|it| it.rasterize_faces(&shifted, size));
+            let raster = with_glass.as_ref().unwrap_or(&opaque_faces);
             for (sum, (_, hit)) in coverage.iter_mut().zip(&raster.pixels) {
                 if hit.is_some_and(|(surface, _)| is_member[surface as usize]) {
                     *sum = sum.saturating_add(SAMPLE_WEIGHT);
@@ -83,4 +87,17 @@ pub fn coverages(drawing: &Drawing, size: UVec2, mattes: &[MatteRequest]) -> Vec
         }
     }
     coverages
+}
+
+/// The drawing with the members of a matte made opaque, so that their glass counts in it. `None` if
+/// they have no glass.
+fn with_own_glass_opaque(drawing: &Drawing, is_member: &[bool]) -> Option<Drawing> {
+    let mut changed = None;
+    for (index, surface) in drawing.surfaces.iter().enumerate() {
+        if is_member[index] && !surface.posed.materials.are_all_opaque() {
+            let changed: &mut Drawing = changed.get_or_insert_with(|| drawing.clone());
+            changed.surfaces[index].posed.materials = MeshMaterials::default();
+        }
+    }
+    changed
 }

@@ -4,11 +4,11 @@ use super::shell::calls_of_inkloop;
 use super::studio::{BUNDLED, Studio};
 use super::{assert_none, blocks_in, extension};
 
-const INPUTS: [&str; 9] = [
-    "ron", "rhai", "take", "obj", "ply", "stl", "gltf", "glb", "vrm",
+const INPUTS: [&str; 10] = [
+    "ron", "rhai", "take", "obj", "ply", "stl", "gltf", "glb", "vrm", "fbx",
 ];
 /// A film in the manual is rendered this small.
-const SHRUNK: [(&str, &str); 2] = [("--size", "64x36"), ("--frames", "1")];
+const SHRUNK: [(&str, &str); 3] = [("--size", "64x36"), ("--frames", "1"), ("--dpi", "4")];
 
 fn is_input(word: &str) -> bool {
     INPUTS.contains(&extension(word.as_ref()))
@@ -48,10 +48,15 @@ fn has_inputs(studio: &Studio, arguments: &[&str]) -> bool {
 
 fn shrunk<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
     let mut arguments = arguments.to_vec();
+    let size_flag = if arguments.contains(&"--paper") {
+        "--dpi"
+    } else {
+        "--size"
+    };
     for (flag, value) in SHRUNK {
         match arguments.iter().position(|&word| word == flag) {
             Some(at) => arguments[at + 1] = value,
-            None if flag == "--size" => arguments.extend([flag, value]),
+            None if flag == size_flag => arguments.extend([flag, value]),
             None => {}
         }
     }

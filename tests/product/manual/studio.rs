@@ -49,6 +49,7 @@ impl Studio {
             "rhai" => self.write(name, "brush().width(3);"),
             "obj" => self.write(name, TETRAHEDRON),
             "gltf" | "glb" | "vrm" => self.write_figure(name),
+            "fbx" => self.write(name, include_str!("../../samples/flag.fbx")),
             "wav" => self.write_silence(name),
             "mp4" | "gif" => self.write_film(name),
             _ => return false,

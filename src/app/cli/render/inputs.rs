@@ -70,7 +70,7 @@ impl RenderArgs {
             eprintln!("{warning}");
         }
 
-        let replaced = self.replaced_files();
+        let replaced = self.replaced_files(&[]);
         let own_files = std::iter::once(canonical_path.clone()).chain(take_sound.clone());
         outputs::check_replaced(&replaced, own_files)?;
         // An earlier output may be a backdrop later in the take, which only a replay of its

@@ -15,6 +15,7 @@ mod print_flags;
 mod progress;
 mod sink;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use flags::RenderArgs;
@@ -84,11 +85,19 @@ impl RenderArgs {
 
         // Every check comes before any file is replaced, and before the long work of solving.
         let text_files = texts.keys().map(|name| raw_text::to_path(name));
-        let input_files = session
+        let input_files: Vec<PathBuf> = session
             .watched_files()
             .chain(text_files)
-            .chain(self.solution.clone());
-        outputs::check_replaced(&self.replaced_files(), input_files)?;
+            .chain(self.solution.clone())
+            .collect();
+        outputs::check_replaced(&self.replaced_files(&input_files), input_files)?;
+        let show = session.show();
+        self.print.check_scale(self.size(), &show.look)?;
+        if self.has_layers() && mattes::choose(&self.matte, &show.scene)?.is_empty() {
+            eprintln!(
+                "warning: there are no mattes, because the scene has no models or too many; name those that you want with --matte"
+            );
+        }
         // A single picture is always drawn again, so it needs no fingerprint.
         let mut fingerprint = None;
         if self.writes_sequence() || self.writes_film() {

@@ -15,8 +15,8 @@ pub struct ReplacedFile {
 }
 
 impl RenderArgs {
-    /// The outputs that exist already.
-    pub(super) fn replaced_files(&self) -> Vec<ReplacedFile> {
+    /// The outputs that exist already, and those of the `inputs` that a layer would replace.
+    pub(super) fn replaced_files(&self, inputs: &[PathBuf]) -> Vec<ReplacedFile> {
         let mut replaced = Vec::new();
         let mut add_if_present = |path: PathBuf, kind: OutputKind| {
             if path.exists() {
@@ -42,6 +42,11 @@ impl RenderArgs {
                 }
             }
         }
+        for input in inputs {
+            if self.is_layer_of_out(&canonical_path(input)) {
+                add_if_present(input.clone(), OutputKind::Picture(PictureFormat::Png));
+            }
+        }
         if let Some(path) = &self.trace {
             add_if_present(path.clone(), OutputKind::Trace);
         }
@@ -62,7 +67,16 @@ impl RenderArgs {
             .into_iter()
             .flatten()
             .map(|path| canonical_path(path));
-        paths.any(|path| self.is_written_by_out(&path) || !seen.insert(path))
+        paths.any(|path| {
+            self.is_written_by_out(&path) || self.is_layer_of_out(&path) || !seen.insert(path)
+        })
+    }
+
+    /// Whether the canonical `path` may be one of the files of `--layers`.
+    fn is_layer_of_out(&self, path: &Path) -> bool {
+        self.has_layers()
+            && layers::picture_of_layer(path)
+                .is_some_and(|picture| self.is_written_by_out(&picture))
     }
 
     /// Whether the canonical `path` is one of the files of `--out`.

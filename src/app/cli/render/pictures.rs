@@ -88,7 +88,8 @@ impl PictureJob<'_> {
             layers::save_pngs(&layered, self.path, self.fingerprint)?;
         }
         if self.flags.writes(PictureFormat::Jpeg) {
-            export::save_jpeg(&picture, self.path, self.fingerprint)?;
+            let dpi = self.flags.print.dpi(self.flags.size());
+            export::save_jpeg(&picture, dpi, self.path, self.fingerprint)?;
         } else if self.banded_png().height_mm.is_some() {
             self.banded_png()
                 .save([Ok(picture)].into_iter(), self.path, self.fingerprint)?;

@@ -1,8 +1,13 @@
 //! The flags of `inkloop render` that put a picture on paper: its size, its resolution and its scale.
 
+use std::cell::RefCell;
+
 use clap::{ArgGroup, Args, ValueEnum};
 use glam::{UVec2, Vec2, vec2};
 
+use crate::base::diagnostic::Diagnostic;
+use crate::engine::look::{Look, Moment};
+use crate::render::gpu::MAX_TILED_SIDE;
 use crate::render::vector::PlotterSheet;
 
 const MM_PER_INCH: f32 = 25.4;
@@ -127,8 +132,11 @@ impl PrintArgs {
 
     /// The size in pixels that `--paper` implies.
     pub fn size_px(&self) -> Option<[u32; 2]> {
-        let dpi = self.dpi.map_or(DEFAULT_PRINT_DPI, |dpi| dpi as f32);
-        let size = self.paper_mm()? / MM_PER_INCH * dpi;
+        let inches = self.paper_mm()? / MM_PER_INCH;
+        // A banner gets as many pixels as a picture may have.
+        let default_dpi =
+            DEFAULT_PRINT_DPI.min((MAX_TILED_SIDE as f32 / inches.max_element()).floor());
+        let size = inches * self.dpi.map_or(default_dpi, |dpi| dpi as f32);
         Some(size.round().as_uvec2().max(UVec2::ONE).into())
     }
 
@@ -136,6 +144,11 @@ impl PrintArgs {
     pub fn size_mm(&self, size: [u32; 2]) -> Option<Vec2> {
         let from_dpi = || Some(size_at(size, self.dpi? as f32));
         self.paper_mm().or_else(from_dpi)
+    }
+
+    /// The pixels to an inch of a picture of `size` pixels, if the flags give it a size on paper.
+    pub fn dpi(&self, size: [u32; 2]) -> Option<u16> {
+        Some((size[1] as f32 * MM_PER_INCH / self.size_mm(size)?.y).round() as u16)
     }
 
     /// The size of a PDF's page.
@@ -157,14 +170,35 @@ impl PrintArgs {
         })
     }
 
-    /// The script that sets the camera for `--scale`.
-    pub fn scale_code(&self, size: [u32; 2]) -> Option<String> {
+    /// The height of the view that `--scale` asks for, in the models' units.
+    fn view_height(&self, size: [u32; 2]) -> Option<f64> {
         let height_mm = match self.plot(size) {
             Some(sheet) => sheet.picture_height_mm(size[0] as f32 / size[1] as f32),
             None => self.size_mm(size)?.y,
         };
-        let height = f64::from(height_mm) * self.scale? / self.unit.in_mm();
-        Some(format!("camera().height({height:e})"))
+        Some(f64::from(height_mm) * self.scale? / self.unit.in_mm())
+    }
+
+    /// The script that sets the camera for `--scale`.
+    pub fn scale_code(&self, size: [u32; 2]) -> Option<String> {
+        Some(format!("camera().height({:e})", self.view_height(size)?))
+    }
+
+    /// Refuses `--scale` if a shot's own `height` would override it.
+    pub fn check_scale(&self, size: [u32; 2], look: &Look) -> Result<(), Diagnostic> {
+        let Some(height) = self.view_height(size) else {
+            return Ok(());
+        };
+        let ignored_errors = RefCell::default();
+        for (name, seconds) in look.shot_starts() {
+            let own = look.camera(Moment::new(seconds, &ignored_errors)).height;
+            if own.is_none_or(|own| (own / height - 1.0).abs() > 1e-6) {
+                return Err(Diagnostic::error(format!(
+                    "shot({name:?}) has a `height` of its own, so it cannot be drawn to --scale"
+                )));
+            }
+        }
+        Ok(())
     }
 }
 

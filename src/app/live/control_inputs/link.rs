@@ -137,3 +137,23 @@ impl LinkClock {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{damaged, mutations};
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded_proptest(500))]
+
+        #[test]
+        fn a_damaged_status_is_refused_or_usable(mutations in mutations()) {
+            let line = "status { :peers 1 :bpm 120.000000 :start 7374 :beat 597.737570 }";
+            assert_eq!(parse_status(line, Instant::now()).unwrap().tempo, 120.0);
+            let bytes = damaged(line.into(), &mutations);
+            if let Some(status) = parse_status(&String::from_utf8_lossy(&bytes), Instant::now()) {
+                assert!((1.0..=1000.0).contains(&status.tempo) && status.beat.is_finite());
+            }
+        }
+    }
+}

@@ -277,4 +277,25 @@ mod tests {
             assert_eq!(messages(broken), None, "{broken:?}");
         }
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded_proptest(500))]
+
+        #[test]
+        fn any_damage_to_a_packet_is_handled(changes: [(proptest::sample::Index, u8); 3]) {
+            let event = b"/dirt/play\0\0,sfsfsfss\0\0\0cps\0\x3f\0\0\0cycle\0\0\0\x41\0\0\0delta\0\0\0\x3e\0\0\0s\0\0\0bd\0\0";
+            let mut packet = bundle(&[event, &bundle(&[b"/x\0\0,iT\0\0\0\0\x01"])]);
+            assert_eq!(messages(&packet).unwrap().len(), 2);
+            for (place, byte) in changes {
+                *place.get_mut(&mut packet) = byte;
+            }
+            let now = ClockPair::now();
+            let mut input = OscInput::default();
+            _ = input.schedule.add_packet(&packet, "test", now, 0.1);
+            while let Some(message) = input.schedule.take_due(shifted(now.steady, 2.0 * MAX_LEAD_SECONDS)) {
+                input.values.apply(message, &BTreeSet::new(), &mut InputBatch::default());
+            }
+            assert!(input.schedule.waiting.is_empty() && input.schedule.waiting_bytes == 0);
+        }
+    }
 }

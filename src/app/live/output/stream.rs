@@ -17,7 +17,7 @@ use image::RgbaImage;
 use parking_lot::Mutex;
 
 use crate::app::live::Channels;
-use crate::assets::ffmpeg::{self, FfmpegProcess};
+use crate::assets::ffmpeg::{self, BT709_OPTIONS, FfmpegProcess};
 use crate::assets::import::extension;
 use crate::base::diagnostic::Diagnostic;
 
@@ -31,8 +31,8 @@ const FINISHING_TIME: Duration = Duration::from_secs(2);
 
 /// Pictures as they are, with their alpha.
 const RAW: &str = "-c:v rawvideo -pix_fmt rgba -f nut";
-const H264: &str = "-c:v libx264 -preset ultrafast -tune zerolatency -crf 20 -g 30 -pix_fmt yuv420p \
-    -vf scale=out_color_matrix=bt709 -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
+const H264: &str =
+    "-c:v libx264 -preset ultrafast -tune zerolatency -crf 20 -g 30 -pix_fmt yuv420p";
 
 /// Where a stream goes, as ffmpeg's arguments.
 pub struct StreamTarget {
@@ -50,17 +50,20 @@ fn scheme_of(target: &str) -> Option<&str> {
 
 /// ffmpeg's options for a target. They keep the alpha wherever the target can take it.
 fn usual_options(target: &str) -> String {
+    let h264 = format!("{H264} {BT709_OPTIONS}");
     match (scheme_of(target), extension(target.as_ref()).as_str()) {
-        (Some("rtmp" | "rtmps"), _) => format!("{H264} -f flv"),
-        (Some("rtsp"), _) => format!("{H264} -f rtsp"),
-        (Some("rtp"), _) => format!("{H264} -f rtp_mpegts"),
+        (Some("rtmp" | "rtmps"), _) => format!("{h264} -f flv"),
+        (Some("rtsp"), _) => format!("{h264} -f rtsp"),
+        (Some("rtp"), _) => format!("{h264} -f rtp_mpegts"),
         (Some("tcp" | "unix"), _) => RAW.into(),
-        (Some(_), _) => format!("{H264} -f mpegts"),
+        (Some(_), _) => format!("{h264} -f mpegts"),
         _ if target.starts_with("/dev/video") => "-pix_fmt yuv420p -f v4l2".into(),
         (None, "" | "nut") => RAW.into(),
         (None, "mkv") => "-c:v ffv1 -pix_fmt bgra".into(),
         (None, "mov") => "-c:v qtrle -pix_fmt argb".into(),
-        (None, _) => H264.into(),
+        (None, "mp4" | "m4v" | "ts" | "flv" | "m3u8") => h264,
+        // Other containers, such as WebM, refuse H.264, so ffmpeg chooses.
+        (None, _) => String::new(),
     }
 }
 
@@ -256,8 +259,12 @@ impl StreamState {
             if target.is_file || self.is_stopping() {
                 return;
             }
-            let Ok((process, next_input)) = target.start(size) else {
-                return;
+            let (process, next_input) = match target.start(size) {
+                Ok(started) => started,
+                Err(cause) => {
+                    let message = format!("the stream to {} has ended: {cause}", target.name);
+                    return channels.warn(&Diagnostic::warning(message));
+                }
             };
             *self.process.lock() = Some(process);
             input = next_input;
@@ -302,6 +309,7 @@ mod tests {
             arguments("\"a b.avi\" -c:v png").unwrap(),
             "-c:v png -n file:a b.avi"
         );
+        assert_eq!(arguments("a.webm").unwrap(), "-n file:a.webm");
         let existing = crate::testing::write(".mkv", "");
         for refused in [
             "-y a.mkv",
@@ -309,6 +317,18 @@ mod tests {
             existing.path().to_str().unwrap(),
         ] {
             assert!(arguments(refused).is_err(), "{refused}");
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded_proptest(500))]
+
+        #[test]
+        fn no_target_is_taken_for_an_option(text in r#"(file:|tcp:)?[-a./: "'é]{0,12}"#) {
+            if let Ok(target) = StreamTarget::parse(&text) {
+                let last = target.arguments.last().unwrap().to_str().unwrap();
+                assert!(scheme_of(last).is_some(), "{last}");
+            }
         }
     }
 }

@@ -4,7 +4,7 @@
 
 use glam::FloatExt;
 
-use super::nodes::{index_of, is_visibility_ignored, unit_length};
+use super::nodes::{index_of, is_visibility_ignored, orthographic_unit};
 use super::{check_numbers, deformers, diagnostic, limited_allocator, rotation, vector};
 use crate::assets::import::names::UniqueNames;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -168,7 +168,8 @@ impl FbxClipBuilder<'_> {
                 self.add_blend(scene, &scene.blend_channels[index], &property.keys)
             }
             (ufbx::ElementType::Camera, _) => {
-                self.add_lens(&scene.cameras[index], property, unit_length(scene))
+                let camera = &scene.cameras[index];
+                self.add_lens(camera, property, orthographic_unit(scene, camera))
             }
             _ => Ok(()),
         }
@@ -215,7 +216,7 @@ impl FbxClipBuilder<'_> {
         &mut self,
         camera: &ufbx::Camera,
         property: &ufbx::BakedProp,
-        unit_length: f64,
+        orthographic_unit: f64,
     ) -> Result<()> {
         let Some(at_rest) =
             ufbx::find_prop(&camera.element.props, &property.name).map(|it| it.value_vec4.x)
@@ -240,7 +241,7 @@ impl FbxClipBuilder<'_> {
             } else {
                 (
                     time,
-                    [zoom * unit_length * camera.orthographic_size.y / 2.0],
+                    [zoom * orthographic_unit * camera.orthographic_size.y / 2.0],
                 )
             }
         };

@@ -25,7 +25,7 @@ pub fn read(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
     drop(bytes);
     note_omissions(&scene, context);
 
-    let mut asset = nodes::read(&scene)?;
+    let mut asset = nodes::read(&scene, context)?;
     asset.rigging.clips = animation::read_clips(&scene)?;
     asset.patches = materials::read_patches(&scene, path, context);
     Ok(asset)
@@ -89,6 +89,26 @@ fn note_omissions(scene: &ufbx::Scene, context: &mut ImportContext) {
     }
     for cache in &scene.cache_deformers {
         context.leave_out("geometry caches", &cache.element.name);
+    }
+    for skin in &scene.skin_deformers {
+        use ufbx::SkinningMethod::{BlendedDqLinear, DualQuaternion};
+        if matches!(skin.skinning_method, DualQuaternion | BlendedDqLinear) {
+            context.leave_out(
+                "dual quaternions, so these skins are linear",
+                &skin.element.name,
+            );
+        }
+    }
+    for camera in &scene.cameras {
+        let offsets =
+            ["FilmOffsetX", "FilmOffsetY"].map(|name| ufbx::find_prop(&camera.element.props, name));
+        if offsets
+            .iter()
+            .flatten()
+            .any(|offset| offset.value_vec4.x != 0.0)
+        {
+            context.leave_out("lens shifts", &camera.element.name);
+        }
     }
     for constraint in &scene.constraints {
         context.leave_out("constraints", &constraint.element.name);

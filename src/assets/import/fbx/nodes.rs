@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use glam::DAffine3;
 
 use super::{check_numbers, deformers, matrix, meshes, rotation, vector};
+use crate::assets::import::ImportContext;
 use crate::assets::import::names::UniqueNames;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::mesh::MAX_TRIANGLES;
@@ -19,22 +20,57 @@ pub fn index_of(node: &ufbx::Node) -> usize {
     node.element.typed_id as usize
 }
 
+/// The node as the file has it. To pass on a node's scale to only some of its children, ufbx moves the
+/// scale, with the node's mesh, camera, light or joint, to an unnamed helper below it.
+fn without_helper(node: &ufbx::Node) -> &ufbx::Node {
+    match &node.parent {
+        Some(parent) if node.is_scale_helper => parent,
+        _ => node,
+    }
+}
+
+/// The length in metres of the unit of an orthographic camera's size. Blender gives that size in the
+/// units of the camera's node, and other programs in those of the file.
+pub fn orthographic_unit(scene: &ufbx::Scene, camera: &ufbx::Camera) -> f64 {
+    match camera.element.instances.first() {
+        Some(node) if scene.metadata.exporter == ufbx::Exporter::BlenderBinary => {
+            matrix(&node.node_to_world).matrix3.x_axis.length()
+        }
+        _ => unit_length(scene),
+    }
+}
+
+/// For each node, whether it is in one of the coarser models of a group of levels of detail.
+fn coarse_levels(scene: &ufbx::Scene) -> Vec<bool> {
+    let mut is_coarse = vec![false; scene.nodes.len()];
+    for node in &scene.nodes {
+        let has_levels = node.attrib_type == ufbx::ElementType::LodGroup;
+        for (level, child) in node.children.iter().enumerate() {
+            is_coarse[index_of(child)] = is_coarse[index_of(node)] || (has_levels && level > 0);
+        }
+    }
+    is_coarse
+}
+
 /// The length in metres of one of the file's units, which ufbx puts in the root's scale.
-pub fn unit_length(scene: &ufbx::Scene) -> f64 {
+fn unit_length(scene: &ufbx::Scene) -> f64 {
     scene.root_node.local_transform.scale.x.abs()
 }
 
 /// An asset with the file's nodes and all that they hold, but without clips and patches.
-pub fn read(scene: &ufbx::Scene) -> Result<ModelAsset> {
+pub fn read(scene: &ufbx::Scene, context: &mut ImportContext) -> Result<ModelAsset> {
     let mut builder = FbxSceneBuilder::default();
     let within = |node: &ufbx::Node| format!("node {:?}", &*node.element.name);
     for node in &scene.nodes {
-        let converted =
-            convert_node(node, unit_length(scene)).map_err(|error| error.within(within(node)))?;
+        let converted = convert_node(scene, node).map_err(|error| error.within(within(node)))?;
         builder.asset.rigging.nodes.push(converted);
     }
     let mut other_nodes = Vec::new();
-    for node in &scene.nodes {
+    for (node, is_coarse) in scene.nodes.iter().zip(coarse_levels(scene)) {
+        if is_coarse {
+            context.leave_out("coarser levels of detail", &node.element.name);
+            continue;
+        }
         builder.add_devices(node);
         match node
             .mesh
@@ -49,7 +85,11 @@ pub fn read(scene: &ufbx::Scene) -> Result<ModelAsset> {
     }
     // These come last, so that a part keeps a name that both have.
     for node in other_nodes {
-        if !node.element.name.trim().is_empty() {
+        let is_named_by_part = node
+            .scale_helper
+            .as_ref()
+            .is_some_and(|helper| helper.mesh.is_some());
+        if !node.element.name.trim().is_empty() && !is_named_by_part {
             let name = builder.part_names.claim(&node.element.name);
             builder.asset.rigging.nodes[index_of(node)].name = Some(name);
         }
@@ -57,7 +97,7 @@ pub fn read(scene: &ufbx::Scene) -> Result<ModelAsset> {
     Ok(builder.asset)
 }
 
-fn convert_node(node: &ufbx::Node, unit_length: f64) -> Result<ModelNode> {
+fn convert_node(scene: &ufbx::Scene, node: &ufbx::Node) -> Result<ModelNode> {
     check_numbers(matrix(&node.node_to_parent).to_cols_array())?;
     let transform = node.local_transform;
     let rest = NodeState {
@@ -70,37 +110,48 @@ fn convert_node(node: &ufbx::Node, unit_length: f64) -> Result<ModelNode> {
             .map(deformers::rest_weights)
             .unwrap_or_default(),
         is_visible: is_visibility_ignored(node) || node.visible,
-        camera: node
-            .camera
-            .as_deref()
-            .map(|it| convert_camera(it, unit_length)),
+        camera: node.camera.as_deref().map(|it| convert_camera(scene, it)),
         light: node.light.as_deref().map(convert_light),
     };
+    let inheritance = ufbx::find_prop(&node.element.props, "Visibility Inheritance");
     Ok(ModelNode {
         parent: node.parent.as_deref().map(index_of),
         rest,
+        has_own_visibility: inheritance.is_some_and(|it| it.value_int == 0),
+        target: target_of(node),
         ..ModelNode::default()
     })
 }
 
-/// Riggers hide joints so that they are not drawn, which does not hide what they hold.
-pub fn is_visibility_ignored(node: &ufbx::Node) -> bool {
-    node.bone.is_some()
+/// The node that a camera or a light looks at, as Maya's "camera and aim" and 3ds Max's target cameras do.
+fn target_of(node: &ufbx::Node) -> Option<usize> {
+    if node.camera.is_none() && node.light.is_none() {
+        return None;
+    }
+    let element = &without_helper(node).element;
+    let target = ufbx::find_prop_element(element, "LookAtProperty", ufbx::ElementType::Node)?;
+    Some(target.typed_id as usize)
 }
 
-fn convert_camera(camera: &ufbx::Camera, unit_length: f64) -> ModelCamera {
+/// Riggers hide joints so that they are not drawn, which does not hide what they hold.
+pub fn is_visibility_ignored(node: &ufbx::Node) -> bool {
+    node.scale_helper.as_deref().unwrap_or(node).bone.is_some()
+}
+
+fn convert_camera(scene: &ufbx::Scene, camera: &ufbx::Camera) -> ModelCamera {
     let or_one = |number: f64| if number.is_finite() { number } else { 1.0 };
     let lens = match camera.projection_mode {
         ufbx::ProjectionMode::Perspective => {
             ModelCamera::perspective_lens(or_one(camera.field_of_view_deg.y.to_radians()))
         }
         ufbx::ProjectionMode::Orthographic => {
-            ModelCamera::orthographic_lens(or_one(unit_length * camera.orthographic_size.y / 2.0))
+            let height = orthographic_unit(scene, camera) * camera.orthographic_size.y;
+            ModelCamera::orthographic_lens(or_one(height / 2.0))
         }
     };
     ModelCamera {
         lens,
-        near: or_one(camera.near_plane) * unit_length,
+        near: or_one(camera.near_plane) * unit_length(scene),
     }
 }
 
@@ -193,7 +244,6 @@ impl FbxSceneBuilder {
         let nodes = &mut self.asset.rigging.nodes;
         let parent = index_of(node);
         nodes.push(ModelNode {
-            name: None,
             parent: Some(parent),
             rest: NodeState {
                 weights: nodes[parent].rest.weights.clone(),
@@ -201,13 +251,14 @@ impl FbxSceneBuilder {
             },
             matrix: Some(node_from_geometry),
             is_copy: true,
+            ..ModelNode::default()
         });
         Ok(nodes.len() - 1)
     }
 }
 
 fn name_or<'a>(node: &'a ufbx::Node, fallback: &'a str) -> &'a str {
-    match node.element.name.trim() {
+    match without_helper(node).element.name.trim() {
         "" => fallback,
         name => name,
     }

@@ -154,11 +154,10 @@ fn convert_node(node: &GltfNode, parent: Option<usize>, root: &GltfRoot) -> Resu
         .matrix
         .map(|columns| DAffine3::from_mat4(DMat4::from_cols_array(&columns)));
     Ok(ModelNode {
-        name: None,
         parent,
         rest,
         matrix,
-        is_copy: false,
+        ..ModelNode::default()
     })
 }
 

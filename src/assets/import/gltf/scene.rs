@@ -195,11 +195,10 @@ impl GltfSceneBuilder<'_, '_> {
         let first = nodes.len();
         for rest in transforms {
             nodes.push(ModelNode {
-                name: None,
                 parent: Some(parent),
                 rest,
-                matrix: None,
                 is_copy: true,
+                ..ModelNode::default()
             });
         }
         Ok((first..nodes.len()).collect())

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::test_models::{self, GltfBuilder};
 use super::*;
-use crate::testing::seeded_proptest;
+use crate::testing::{damaged, mutations, seeded_proptest};
 
 /// Random meshes whose coordinates are exact as `f32`.
 fn any_mesh() -> impl Strategy<Value = Geometry> {
@@ -40,36 +40,6 @@ fn assert_handled(files: &[(&str, &[u8])]) {
             "{message}"
         ),
     }
-}
-
-const AWKWARD_WORDS: &[&str] = &[
-    "",
-    "-1",
-    "0",
-    "4294967295",
-    "1e308",
-    "nan",
-    "\n",
-    "\\\n",
-    "/",
-    "\0",
-    "é",
-    "#",
-];
-
-fn damaged(mut bytes: Vec<u8>, mutations: &[(Index, usize, Index)]) -> Vec<u8> {
-    for (place, length, word) in mutations {
-        let start = place.index(bytes.len() + 1);
-        bytes.splice(
-            start..(start + length).min(bytes.len()),
-            word.get(AWKWARD_WORDS).bytes(),
-        );
-    }
-    bytes
-}
-
-fn mutations() -> impl Strategy<Value = Vec<(Index, usize, Index)>> {
-    prop::collection::vec((any::<Index>(), 0..4_usize, any::<Index>()), 1..4)
 }
 
 fn numbers_in(value: &mut Value) -> Vec<&mut Value> {
@@ -108,6 +78,12 @@ proptest! {
         for (ending, bytes) in test_models::in_every_format(&cube()) {
             assert_handled(&[(&format!("m{ending}"), &damaged(bytes, &mutations))]);
         }
+    }
+
+    #[test]
+    fn any_damage_to_an_fbx_file_is_handled(mutations in mutations()) {
+        let sample = include_bytes!("../../../../tests/samples/flag.fbx");
+        assert_handled(&[("m.fbx", &damaged(sample.into(), &mutations))]);
     }
 
     #[test]

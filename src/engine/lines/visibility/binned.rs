@@ -13,7 +13,7 @@ use super::contact::{self, MAX_TOUCH_POINTS};
 use super::exact::{Blockers, ExactRules, MAX_SUNK_POINTS};
 use crate::engine::lines::intervals::{self, Intervals};
 use crate::engine::mesh::{Face, HalfEdge, ROUNDING};
-use crate::engine::occlusion::{BinnedItem, FacesInView, ViewTriangle};
+use crate::engine::occlusion::{BinnedItem, FacesInView, SeenFaces, ViewTriangle};
 use crate::engine::scene::PosedMesh;
 
 /// Triangles grow by this many points, so that no segment slips between two of them.
@@ -42,6 +42,8 @@ pub struct BinnedTester<'a> {
     faces: &'a FacesInView,
     object: usize,
     posed: &'a PosedMesh,
+    /// An edge beside none of these faces is hidden.
+    seen_faces: SeenFaces<'a>,
     view_from_mesh: DAffine3,
     /// See [`PosedMesh::rest_radius`].
     scale: f32,
@@ -81,11 +83,17 @@ struct ViewSegment<'a> {
 }
 
 impl<'a> BinnedTester<'a> {
-    pub fn new(faces: &'a FacesInView, object: usize, posed: &'a PosedMesh) -> Self {
+    pub fn new(
+        faces: &'a FacesInView,
+        object: usize,
+        posed: &'a PosedMesh,
+        seen_faces: SeenFaces<'a>,
+    ) -> Self {
         Self {
             faces,
             object,
             posed,
+            seen_faces,
             view_from_mesh: faces.space.view_from_scene * posed.scene_from_mesh.as_daffine3(),
             scale: posed.rest_radius(),
             rounding: posed.rounding(),
@@ -113,8 +121,7 @@ impl<'a> BinnedTester<'a> {
             Some(face) if rules.is_on_faces => Some(topology.edge_along(face, mesh_ends)),
             _ => None,
         };
-        let seen_faces = self.faces.seen_faces(self.object);
-        if edge.is_some_and(|edge| !seen_faces.any_at(topology, edge)) {
+        if edge.is_some_and(|edge| !self.seen_faces.any_at(topology, edge)) {
             *visible = Intervals::default();
             return undecided;
         }

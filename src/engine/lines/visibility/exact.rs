@@ -15,7 +15,7 @@ use super::contact::{self, AdjacentFaces, MAX_TOUCH_POINTS, Placement, Triangle}
 use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::lines::intervals::{self, Interval, Intervals};
 use crate::engine::mesh::{EdgeKind, Face, HalfEdge, PlacedSurfaces, ROUNDING};
-use crate::engine::occlusion::Occlusion;
+use crate::engine::occlusion::{Occlusion, SeenFaces};
 use crate::engine::scene::{Occluders, PosedMesh};
 
 /// A line that is sunk this far into a surface, in points, is still drawn if its own faces rise
@@ -79,10 +79,11 @@ impl<'a> ExactTester<'a> {
     }
 
     /// Makes the tester take its triangles from the view's bins, if it has any.
-    pub fn with_occlusion(self, occlusion: &'a Occlusion) -> Self {
+    pub fn with_occlusion(self, occlusion: &'a Occlusion, seen_faces: SeenFaces<'a>) -> Self {
         let faces = occlusion.faces.as_ref().filter(|faces| faces.has_bins());
         Self {
-            binned: faces.map(|faces| BinnedTester::new(faces, self.object, self.own())),
+            binned: faces
+                .map(|faces| BinnedTester::new(faces, self.object, self.own(), seen_faces)),
             ..self
         }
     }

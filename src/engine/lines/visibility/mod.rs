@@ -20,6 +20,7 @@ use super::intervals::{Interval, Intervals};
 use super::join::Piece;
 use super::path::{Path, PathPoint};
 use crate::engine::camera::{Eye, ObjectView};
+use crate::engine::look::LineKind;
 use crate::engine::mesh::{MeshPrimitive, OccluderCache};
 use crate::engine::occlusion::{Occlusion, SeenFaces};
 use crate::engine::scene::{Occluders, PosedMesh};
@@ -69,15 +70,20 @@ impl<'a> VisibilityTester<'a> {
     }
 
     /// Makes the tester use what is known of the view, which is quicker than searching the scene.
-    pub fn with_occlusion(self, occlusion: Option<&'a Occlusion>) -> Self {
-        match occlusion {
-            Some(occlusion) => Self {
-                exact: self.exact.with_occlusion(occlusion),
-                occlusion: Some(occlusion),
-                seen_faces: occlusion.seen_faces(self.object),
-                ..self
-            },
-            None => self,
+    pub fn with_occlusion(self, occlusion: Option<&'a Occlusion>, kind: LineKind) -> Self {
+        let Some(occlusion) = occlusion else {
+            return self;
+        };
+        // A cut shows even where its faces do not: a plan sees them edge on, or from behind.
+        let seen_faces = match kind {
+            LineKind::Section => SeenFaces::ALL,
+            _ => occlusion.seen_faces(self.object),
+        };
+        Self {
+            exact: self.exact.with_occlusion(occlusion, seen_faces),
+            occlusion: Some(occlusion),
+            seen_faces,
+            ..self
         }
     }
 

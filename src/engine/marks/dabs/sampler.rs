@@ -1,6 +1,6 @@
 //! Finds the dabs on one triangle, for one eye.
 
-use glam::{Affine3A, DVec3, Mat3, Vec3, Vec4, dvec2, dvec3};
+use glam::{Affine3A, DVec3, FloatExt, Mat3, Vec3, Vec4, dvec2, dvec3};
 
 use super::lattice::{LOWEST_SPACING, Lattice, LatticePoint};
 use crate::base::random;
@@ -83,11 +83,6 @@ pub struct DabSampler<'a> {
     /// 1 or −1 if only the faces that are wound one way can be seen, and otherwise 0.
     pub front_sign: f32,
     pub dabs: Vec<Dab>,
-}
-
-fn smoothstep(low: f32, high: f32, value: f32) -> f32 {
-    let t = ((value - low) / (high - low)).clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
 }
 
 impl<'a> DabSampler<'a> {
@@ -181,7 +176,7 @@ impl<'a> DabSampler<'a> {
         for axis in 0..3 {
             let presence = match face.layers.lattice {
                 // The largest of the three components is at least 0.577.
-                Lattice::Scattered => smoothstep(0.45, 0.58, components[axis]),
+                Lattice::Scattered => components[axis].smoothstep(0.45, 0.58),
                 Lattice::Regular => f32::from(axis == components.max_position()),
             };
             if presence == 0.0 {
@@ -223,9 +218,9 @@ impl<'a> DabSampler<'a> {
             let rank = rank_in_points / layer.spacing;
             let weight = match face.layers.lattice {
                 Lattice::Scattered => {
-                    let fade = smoothstep(1.0, 1.35, rank)
-                        * smoothstep(1.0, 0.6, rank * LOWEST_SPACING as f32);
-                    fade * presence * smoothstep(0.0, GRAZING_COSINE, facing)
+                    let fade = rank.smoothstep(1.0, 1.35)
+                        * (1.0 - (rank * LOWEST_SPACING as f32).smoothstep(0.6, 1.0));
+                    fade * presence * facing.smoothstep(0.0, GRAZING_COSINE)
                 }
                 Lattice::Regular => f32::from(rank > 1.0),
             };

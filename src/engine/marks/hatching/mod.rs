@@ -27,6 +27,7 @@ mod rows;
 mod shading;
 mod stipple;
 mod streamlines;
+mod tile_shading;
 mod tiles;
 
 use std::sync::Arc;
@@ -50,7 +51,8 @@ pub use pace::Pace;
 use pace::WorkAllowance;
 use row_cell::{CellRequest, RowCell};
 use rows::RowsInView;
-use shading::{HatchShader, TileShader};
+use shading::HatchShader;
+use tile_shading::TileShader;
 use tiles::{CachedTileKey, TileSlot};
 
 /// The most stroke vertices that one view should show, summed over all its objects, with the hidden

@@ -15,7 +15,8 @@ use super::demand::{CellDemand, SeenRegions, box_in_scene, doublings_for, magnif
 use super::layout::{HatchLayout, Tile, TileCell, TileKey, generation_scale};
 use super::pace::WorkAllowance;
 use super::rows::{self, RowGround};
-use super::shading::{HatchShader, ShadingScratch, TileShader, grazing_factor};
+use super::shading::{HatchShader, grazing_factor};
+use super::tile_shading::{ShadingScratch, TileShader};
 use crate::engine::marks::MarkPoint;
 use crate::engine::marks::lod::MAX_HALVINGS;
 use crate::engine::mesh::Mesh;

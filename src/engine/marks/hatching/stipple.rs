@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::HatchJob;
 use super::buried;
 use super::layout::{HatchLayout, Tile, TileKey, faces_near};
-use super::shading::TileShader;
+use super::tile_shading::TileShader;
 use crate::base::random;
 use crate::engine::marks::MarkPoint;
 use crate::engine::marks::sampling::{AreaSampler, SpacingGrid};

@@ -4,12 +4,13 @@
 //! thus merge, a cavity is a hole, and a room whose faces point inwards stays open.
 
 use foldhash::HashMap;
-use glam::{Vec3, Vec4};
+use glam::{DVec2, Vec3, Vec4};
 use i_overlay::core::fill_rule::FillRule;
 use i_overlay::float::simplify::SimplifyShape;
 
 use super::CapOptions;
 use super::clip::{ClippedMesh, RimSegment};
+use crate::base::polygon::{encloses, signed_area};
 use crate::base::polyline::simplify_by;
 use crate::engine::mesh::{FacePaint, FrontSide};
 
@@ -73,8 +74,12 @@ pub fn add(mesh: &mut ClippedMesh, plane: Vec4, options: CapOptions) {
     let regions = rings.simplify_shape(FillRule::Positive);
     for (ring, keys) in rings.iter().zip(keys) {
         // A clockwise loop that is in no solid gets no cap, and so keeps its own line.
-        let is_in_solid = || regions.iter().any(|region| encloses(&region[0], ring[0]));
-        if signed_area(ring) > 0.0 || is_in_solid() {
+        let is_in_solid = || {
+            regions
+                .iter()
+                .any(|region| encloses(points_of(&region[0]), ring[0].into()))
+        };
+        if signed_area(points_of(ring)) > 0.0 || is_in_solid() {
             mesh.capped_rim.extend(keys);
         }
     }
@@ -137,23 +142,8 @@ fn closed_loops(segments: &[RimSegment]) -> Vec<Vec<RimSegment>> {
     loops
 }
 
-fn sides(ring: &[[f64; 2]]) -> impl Iterator<Item = (&[f64; 2], &[f64; 2])> {
-    ring.iter().zip(ring.iter().cycle().skip(1))
-}
-
-/// The shoelace formula. The area of an anticlockwise ring is positive.
-fn signed_area(ring: &[[f64; 2]]) -> f64 {
-    sides(ring)
-        .map(|(a, b)| (a[0] * b[1] - b[0] * a[1]) / 2.0)
-        .sum()
-}
-
-/// The even-odd test for a point in a polygon.
-fn encloses(ring: &[[f64; 2]], [x, y]: [f64; 2]) -> bool {
-    let crossings = sides(ring).filter(|(a, b)| {
-        (a[1] > y) != (b[1] > y) && x < a[0] + (b[0] - a[0]) * (y - a[1]) / (b[1] - a[1])
-    });
-    crossings.count() % 2 == 1
+fn points_of(ring: &[[f64; 2]]) -> impl Iterator<Item = DVec2> + Clone {
+    ring.iter().copied().map(DVec2::from)
 }
 
 /// Triangulates a region, whose first ring is its outline and whose others are its holes.
@@ -171,7 +161,7 @@ fn add_region(mesh: &mut ClippedMesh, rings: &[CapRing], basis: &PlaneBasis, pat
     mesh.positions
         .extend(points.iter().map(|&point| basis.position(point)));
     for &(mut triangle) in indices.as_chunks::<3>().0 {
-        if signed_area(&triangle.map(|index| points[index as usize])) < 0.0 {
+        if signed_area(points_of(&triangle.map(|index| points[index as usize]))) < 0.0 {
             triangle.reverse();
         }
         mesh.corners

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 
 use glam::{DMat2, DVec2, DVec3, dvec2, dvec3};
 
-use super::outline::{AlphaOutline, OutlineSegment, crosses_to_the_left, signed_area};
+use super::outline::{AlphaOutline, OutlineSegment};
+use crate::base::polygon::{encloses, signed_area};
 
 /// Every triangle is moved by this much, in texels, so that its edges meet no vertex of the outline
 /// and run along no segment. Artists do put both on the same round numbers.
@@ -263,19 +264,11 @@ fn polygons_with_holes(rings: Vec<Vec<DVec2>>) -> Vec<Vec<Vec<DVec2>>> {
             .iter_mut()
             .zip(&boxes)
             .find(|(rings, [low, high])| {
-                point.clamp(*low, *high) == point && encloses(&rings[0], point)
+                point.clamp(*low, *high) == point && encloses(rings[0].iter().copied(), point)
             });
         if let Some((rings, _)) = around {
             rings.push(hole);
         }
     }
     polygons
-}
-
-/// The even-odd rule.
-fn encloses(ring: &[DVec2], point: DVec2) -> bool {
-    let closing = [ring[ring.len() - 1], ring[0]];
-    let segments = ring.array_windows().copied().chain([closing]);
-    let crossings = segments.filter(|&segment| crosses_to_the_left(segment, point));
-    crossings.count() % 2 == 1
 }

@@ -9,6 +9,7 @@ use glam::{DVec2, Vec2, dvec2, vec2};
 use rstar::primitives::Line;
 use rstar::{AABB, RTree};
 
+use crate::base::polygon::{crosses_to_the_left, signed_area};
 use crate::base::polyline;
 use crate::engine::scene::asset::{PatchTexture, TextureWrap};
 
@@ -242,24 +243,6 @@ fn smoothed(crossings: &[SideCrossing]) -> Vec<Vec2> {
         }
     }
     line
-}
-
-/// The area of a polygon, which is positive if it runs anticlockwise.
-pub fn signed_area(mut points: impl Iterator<Item = DVec2>) -> f64 {
-    let first = points.next().unwrap_or_default();
-    let mut previous = DVec2::ZERO;
-    let mut doubled_area = 0.0;
-    for point in points {
-        doubled_area += previous.perp_dot(point - first);
-        previous = point - first;
-    }
-    doubled_area / 2.0
-}
-
-/// Whether a segment crosses the horizontal ray that runs left from `point`.
-pub fn crosses_to_the_left([from, to]: OutlineSegment, point: DVec2) -> bool {
-    let spans_row = (from.y < point.y) != (to.y < point.y);
-    spans_row && from.x + (to.x - from.x) * (point.y - from.y) / (to.y - from.y) < point.x
 }
 
 /// The simplified outline of a texture's opaque region, repeated over the whole plane.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{DVec2, DVec3, Vec3};
 
 use super::clip::{OpaquePart, bounding_box};
-use super::outline::signed_area;
+use crate::base::polygon::signed_area;
 use crate::engine::mesh::{DisjointSets, FacePaint, Geometry};
 use crate::engine::scene::asset::{MeshAsset, MorphTarget};
 

@@ -128,27 +128,50 @@ fn any_shape() -> impl Strategy<Value = String> {
     (with_numbers(LEAVES), changes).prop_map(|(leaf, changes)| leaf + changes.concat().as_str())
 }
 
+fn any_turtle() -> impl Strategy<Value = String> {
+    let word = || r"(F|F|X|f|[-+&^/|!]|\[F[-+X]\]|\]){0,7}";
+    (word(), word(), word(), 0..4).prop_map(|(axiom, for_f, for_x, generations)| {
+        format!("turtle({axiom:?}, #{{ F: {for_f:?}, X: {for_x:?} }}, {generations})")
+    })
+}
+
+fn assert_refused_or_finite(shape: &str) {
+    let mut session = Session::new(Inputs {
+        files: Vec::new(),
+        code: vec![format!("all().remove(); add(\"s\", {shape})")],
+    });
+    if let Err(errors) = session.start() {
+        assert!(!errors[0].to_string().contains("internal"), "{}", errors[0]);
+        return;
+    }
+    let show = session.show();
+    let mut state = FrameState::default();
+    for number in 0..2 {
+        let frame = pipeline::frame(&show, &Request::of_film(&show, number, 3.0, SIZE), &state);
+        let strokes = &frame.views[0].drawing.strokes;
+        assert!(
+            strokes
+                .iter()
+                .all(|it| it.position.is_finite() && it.radius.is_finite())
+        );
+        state = frame.state;
+    }
+}
+
 proptest! {
     #![proptest_config(seeded_proptest(300))]
 
     #[test]
     fn any_shape_is_refused_or_drawn_with_finite_strokes(shape in any_shape()) {
-        let mut session = Session::new(Inputs {
-            files: Vec::new(),
-            code: vec![format!("all().remove(); add(\"s\", {shape}.resolution(14))")],
-        });
-        match session.start() {
-            Err(errors) => prop_assert!(!errors[0].to_string().contains("internal"), "{}", errors[0]),
-            Ok(_) => {
-                let show = session.show();
-                let mut state = FrameState::default();
-                for number in 0..2 {
-                    let frame = pipeline::frame(&show, &Request::of_film(&show, number, 3.0, SIZE), &state);
-                    let strokes = &frame.views[0].drawing.strokes;
-                    prop_assert!(strokes.iter().all(|it| it.position.is_finite() && it.radius.is_finite()));
-                    state = frame.state;
-                }
-            }
-        }
+        assert_refused_or_finite(&format!("{shape}.resolution(14)"));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded_proptest(100))]
+
+    #[test]
+    fn any_l_system_is_refused_or_drawn_with_finite_strokes(turtle in any_turtle()) {
+        assert_refused_or_finite(&turtle);
     }
 }

@@ -28,7 +28,7 @@ fn tiling_noise(at: Vec2, period: i32, seed: u64) -> f32 {
         let turn = random::unit(seed, (wrapped.x + period * wrapped.y) as u64);
         Vec2::from_angle(std::f32::consts::TAU * turn).dot(at - corner)
     };
-    let blend = (at - cell).map(|t| t * t * (3.0 - 2.0 * t));
+    let blend = (at - cell).map(|t| t.smoothstep(0.0, 1.0));
     let row = |y: f32| from_corner(0.0, y).lerp(from_corner(1.0, y), blend.x);
     row(0.0).lerp(row(1.0), blend.y)
 }

@@ -9,55 +9,21 @@ use serde_json::{Value, json};
 use super::layout::PlacedTile;
 use super::solids::face_normal;
 use super::tiles::TileKind;
+use crate::export::model::GltfBuffer;
 
 const BUFFER_FILE: &str = "tiles.bin";
-/// glTF's `componentType` for `f32`.
-const FLOAT: u32 = 5126;
 
-/// A glTF buffer, with one view and one accessor for each array in it.
-#[derive(Default)]
-struct VertexBuffer {
-    bytes: Vec<u8>,
-    views: Vec<Value>,
-    accessors: Vec<Value>,
-}
-
-impl VertexBuffer {
-    /// Appends `vectors`, and returns the index of their accessor.
-    fn push(&mut self, vectors: &[Vec3]) -> usize {
-        let index = self.accessors.len();
-        let offset = self.bytes.len();
-        for coordinate in vectors.iter().flat_map(Vec3::to_array) {
-            self.bytes.extend(coordinate.to_le_bytes());
-        }
-        self.views.push(json!({
-            "buffer": 0,
-            "byteOffset": offset,
-            "byteLength": self.bytes.len() - offset,
-        }));
-        self.accessors.push(json!({
-            "bufferView": index,
-            "componentType": FLOAT,
-            "type": "VEC3",
-            "count": vectors.len(),
-            "min": vectors.iter().copied().fold(Vec3::INFINITY, Vec3::min).to_array(),
-            "max": vectors.iter().copied().fold(Vec3::NEG_INFINITY, Vec3::max).to_array(),
-        }));
-        index
-    }
-
-    /// Appends the vertices of a tile, and returns its mesh. Flat normals make every edge hard.
-    fn push_mesh(&mut self, kind: TileKind) -> Value {
-        let triangles = kind.mesh().triangles;
-        let normals: Vec<Vec3> = triangles
-            .iter()
-            .flat_map(|&triangle| [face_normal(triangle); 3])
-            .collect();
-        let position_accessor = self.push(triangles.as_flattened());
-        let normal_accessor = self.push(&normals);
-        let attributes = json!({ "POSITION": position_accessor, "NORMAL": normal_accessor });
-        json!({ "name": kind.name(), "primitives": [{ "attributes": attributes }] })
-    }
+/// Appends the vertices of a tile, and returns its mesh. Flat normals make every edge hard.
+fn push_mesh(buffer: &mut GltfBuffer, kind: TileKind) -> Value {
+    let triangles = kind.mesh().triangles;
+    let normals: Vec<Vec3> = triangles
+        .iter()
+        .flat_map(|&triangle| [face_normal(triangle); 3])
+        .collect();
+    let position_accessor = buffer.push_vectors(triangles.as_flattened());
+    let normal_accessor = buffer.push_vectors(&normals);
+    let attributes = json!({ "POSITION": position_accessor, "NORMAL": normal_accessor });
+    json!({ "name": kind.name(), "primitives": [{ "attributes": attributes }] })
 }
 
 fn node(index: usize, tile: &PlacedTile) -> Value {
@@ -71,8 +37,8 @@ fn node(index: usize, tile: &PlacedTile) -> Value {
 
 /// Writes the model to `path`, and its buffer beside it.
 pub fn write(path: &Path, tiles: &[PlacedTile]) -> io::Result<()> {
-    let mut buffer = VertexBuffer::default();
-    let meshes = TileKind::ALL.map(|kind| buffer.push_mesh(kind));
+    let mut buffer = GltfBuffer::default();
+    let meshes = TileKind::ALL.map(|kind| push_mesh(&mut buffer, kind));
     let nodes: Vec<Value> = tiles
         .iter()
         .enumerate()

@@ -18,9 +18,8 @@ use crate::engine::marks::hatching::demand::{doublings_for, magnifications};
 use crate::engine::marks::hatching::layout::{
     HatchLayout, Tile, TileCell, TileKey, generation_scale, power_of_two,
 };
-use crate::engine::marks::hatching::shading::{
-    HatchShader, ShadingScratch, TileShader, grazing_factor,
-};
+use crate::engine::marks::hatching::shading::{HatchShader, grazing_factor};
+use crate::engine::marks::hatching::tile_shading::{ShadingScratch, TileShader};
 use crate::engine::mesh::{Face, Mesh};
 
 const FACES_PER_TASK: usize = 2048;
