@@ -308,19 +308,22 @@ impl Diagnostic {
     pub fn suggest<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         /// Longer words are cut, since the edit distance takes quadratic time.
         const MAX_WORD_CHARS: usize = 64;
+        const MIN_PREFIX_BYTES: usize = 4;
         let typed: String = word.to_lowercase().chars().take(MAX_WORD_CHARS).collect();
         // About one edit in three characters is allowed.
         let max_distance = ((typed.chars().count() + 1) / 3).max(1);
         let distance = |name: &str| strsim::damerau_levenshtein(&typed, &name.to_lowercase());
-        let nearest = known
-            .into_iter()
-            .filter(|name| *name != word)
-            .min_by_key(|name| distance(name));
-        match nearest {
-            Some(name) if distance(name) <= max_distance => {
-                self.hint(format!("did you mean `{name}`?"))
-            }
-            _ => self,
+        let others: Vec<&str> = known.into_iter().filter(|name| *name != word).collect();
+        let nearest = others.iter().min_by_key(|name| distance(name));
+        let misspelt = nearest.filter(|name| distance(name) <= max_distance);
+        // A name may be the start of a longer one, or lack its model's name before it.
+        let extends = |name: &&&str| {
+            let name = name.to_lowercase();
+            typed.len() >= MIN_PREFIX_BYTES && name.split('/').any(|part| part.starts_with(&typed))
+        };
+        match misspelt.or_else(|| others.iter().find(extends)) {
+            Some(name) => self.hint(format!("did you mean `{name}`?")),
+            None => self,
         }
     }
 

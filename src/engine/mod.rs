@@ -5,6 +5,7 @@
 pub mod audio;
 pub mod camera;
 pub mod coherence;
+pub mod dabs;
 pub mod display;
 pub mod drawing;
 pub mod inspect;

@@ -16,7 +16,7 @@ use super::PictureFormat;
 use super::picture::save_labelled;
 use super::picture_label::label_text;
 use crate::engine::look::Name;
-use crate::render::layers::{BlendSpace, COLOR_LAYERS, LayeredPicture, SurfaceSample};
+use crate::render::layers::{BlendSpace, COLOR_LAYERS, LayeredPicture, PixelSurface};
 
 /// The depth where there is no surface. Blender writes the same.
 const EMPTY_DEPTH: f32 = 1e10;
@@ -165,7 +165,7 @@ pub fn save_exr(
     let depths = surfaces().map(|surface| surface.map_or(EMPTY_DEPTH, |it| it.depth));
     channels.push(channel("Z", FlatSamples::F32(depths.collect())));
     for (axis, name) in ["normal.X", "normal.Y", "normal.Z"].into_iter().enumerate() {
-        let component = |surface: &Option<SurfaceSample>| surface.map_or(0.0, |it| it.normal[axis]);
+        let component = |surface: &Option<PixelSurface>| surface.map_or(0.0, |it| it.normal[axis]);
         channels.push(half_channel(name, surfaces().map(component)));
     }
     channels.push(half_channel(

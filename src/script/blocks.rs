@@ -155,8 +155,12 @@ fn shared_words(first: &str, second: &str) -> usize {
     words(first).intersection(&words(second)).count()
 }
 
+pub fn is_muted_line(line: &str) -> bool {
+    line.starts_with(MUTE_MARK)
+}
+
 pub fn is_muted(block: &str) -> bool {
-    block.lines().all(|line| line.starts_with(MUTE_MARK))
+    block.lines().all(is_muted_line)
 }
 
 /// A block with each of its lines made a comment, or a muted block as it was before.

@@ -112,6 +112,15 @@ fn unknown_function(signature: &str, names: &[String]) -> Diagnostic {
     if is_operator || known.iter().any(|known| known == name) {
         return wrong_arguments(name, arguments, is_method);
     }
+    if !is_method
+        && let Some((_, solid)) = [("cube", "box"), ("sphere", "ball")]
+            .iter()
+            .find(|(word, _)| *word == name)
+    {
+        return Diagnostic::error(format!("there is no function `{name}`")).hint(format!(
+            "the solid is `{solid}(1)`, and add(\"{name}\") adds the built-in model"
+        ));
+    }
     let noun = if is_method { "setting" } else { "function" };
     Diagnostic::error(format!("there is no {noun} `{name}`"))
         .suggest(name, known.iter().map(String::as_str))

@@ -12,7 +12,9 @@ use crate::assets::import;
 use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::engine::look::{Group, LookNode, Setting, SettingKey, SettingsLayer, Value};
 use crate::engine::scene::file as scene_file;
-use crate::script::{self, Environment, MAX_SOURCE_BYTES, ScriptOutput, TransitionRequest, lexer};
+use crate::script::{
+    self, Environment, MAX_SOURCE_BYTES, ScriptOutput, TransitionRequest, blocks, lexer,
+};
 
 const DEMO_SCENE: &str = include_str!("../../scenes/demo.ron");
 const DEMO_SCRIPT: &str = include_str!("../../scripts/demo.rhai");
@@ -67,7 +69,9 @@ impl FileLayers {
             .any(|node| node.group == Group::Object);
         let has_only_scripts = inputs.files.iter().all(|path| is_script(path));
         let is_empty_start = has_only_scripts && !inputs.files.is_empty() && !runner.has_run_code;
-        let uses_demo = scripts.wants_demo || (!has_objects && has_only_scripts && !is_empty_start);
+        let is_only_style = !has_objects && !runner.has_muted_objects;
+        let uses_demo =
+            scripts.wants_demo || (is_only_style && has_only_scripts && !is_empty_start);
         if is_empty_start && inputs.code.is_empty() {
             scripts.printed.push(blank_page::EMPTY_SCRIPT_HINT.into());
         }
@@ -121,6 +125,8 @@ struct FileRunner {
     environment: Environment,
     /// Whether any script had more than comments.
     has_run_code: bool,
+    /// Whether any script that makes objects has a muted block, which may be why there are none.
+    has_muted_objects: bool,
 }
 
 impl FileRunner {
@@ -186,6 +192,10 @@ impl FileRunner {
         output: &mut ScriptOutput,
     ) -> Result<()> {
         self.has_run_code |= lexer::code_tokens(&source.text).next().is_some();
+        let makes_objects = ["add(", "load("]
+            .iter()
+            .any(|call| source.text.contains(call));
+        self.has_muted_objects |= makes_objects && source.text.lines().any(blocks::is_muted_line);
         let no_base = Environment::default();
         for bytes in lexer::parts(&source.text) {
             let part = Span::new(source, bytes);
@@ -229,4 +239,23 @@ fn demo_layer() -> Result<SettingsLayer> {
     let script = SourceText::new("<demo script>", DEMO_SCRIPT);
     FileRunner::default().run_source(&script, no_folder, &mut output)?;
     Ok(output.layer)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{session, write};
+
+    #[test]
+    fn muting_a_scripts_only_object_does_not_bring_on_the_demo() {
+        let has_objects = |text: &str| {
+            let script = write(".rhai", text);
+            !session(&[script.path().into()], "")
+                .show()
+                .scene
+                .objects
+                .is_empty()
+        };
+        assert!(!has_objects("blank();\n\n//~ add(\"cube\");"));
+        assert!(has_objects("blank();\n\n//~ paper(\"rough\");"));
+    }
 }

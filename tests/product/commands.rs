@@ -73,7 +73,7 @@ fn bad_input_exits_with_1_and_wrong_usage_with_2() {
         ("render", 2, "--out"),
         ("render --out a.png --frames 2", 2, "####"),
         ("render --out a.bmp", 2, ".png"),
-        ("render --trace t --size 99999x9", 2, "8192"),
+        ("render --trace t --size 99999x9", 2, "40000"),
         ("render --trace t --frames 5..5", 2, "at least one frame"),
         ("render --trace t --fps 0", 2, "0.001"),
     ] {

@@ -76,7 +76,7 @@ fn a_set_is_edited_run_muted_nudged_and_saved_and_then_opens_to_the_same_picture
     assert_eq!(saved_set(&rig), SET);
 
     rig.key("C-s");
-    rig.wait_for_text("saved set.rhai");
+    rig.wait_until("the save", || saved_set(&rig) != SET);
     let expected = SET.replace("12", "23").replace(
         "object(\"box\").twist(200);\n",
         "//~ object(\"box\").rotation(20, 30, 0);\n//~ ",
@@ -97,6 +97,19 @@ fn a_set_is_edited_run_muted_nudged_and_saved_and_then_opens_to_the_same_picture
         .filter(|(a, b)| is_ink(a) != is_ink(b))
         .count();
     assert!(ink > 1000 && differing * 8 < ink, "{differing} of {ink}");
+}
+
+#[test]
+fn a_nudge_leaves_what_was_typed_and_running_the_block_takes_it_back() {
+    let rig = rig_in_editor();
+    rig.send("background(\"lime\")");
+    find(&rig, "200");
+    rig.key("M-Up");
+    wait_for_setting(&rig, "object(\"box\")", "twist(201)");
+    rig.wait_for_frames(5);
+    rig.wait_for_background(LIME);
+    rig.key("C-r");
+    rig.wait_for_background(BLUE);
 }
 
 #[test]

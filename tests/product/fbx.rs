@@ -197,13 +197,10 @@ fn a_broken_file_is_refused_with_its_name_and_the_cause() {
     let folder = tempfile::tempdir().unwrap();
     let binary_start = "Kaydara FBX Binary  \0\x1a\0\x4c\x1d\0\0\x7f\x7f";
     for (content, cause) in [
-        ("v 0 0 0", "not an FBX file"),
+        (&*"v 0 0 0\n".repeat(20), "not an FBX file"),
         (binary_start, "ends too soon"),
         (&FLAG[..FLAG.len() / 3], "FBX file"),
-        (
-            &FLAG.replace("0,1,2,-4", "0,1,9,-4"),
-            "a vertex that the mesh does not have",
-        ),
+        (&FLAG.replace("0,1,2,-4", "0,1,9,-4"), "damaged"),
         (
             &FLAG.replace("0,0,0,100,0,0,100", "0,0,0,1e300,0,0,100"),
             "Cloth",

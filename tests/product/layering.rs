@@ -36,6 +36,7 @@ const INNER_ORDERS: [(&str, &[&str]); 2] = [
             "marks",
             "display",
             "drawing",
+            "dabs",
             "stroke",
             "simplify",
             "pipeline",

@@ -139,6 +139,16 @@ fn a_matte_covers_its_object_with_its_glass_and_its_ink_and_its_name_stays_text(
         [2, 4],
         "the flag for long names"
     );
+    let wrong_name = render(
+        folder.path(),
+        r#"add("roof tiles", "cube")"#,
+        &["--out", "shot.exr", "--matte", "roof"],
+    );
+    assert!(
+        wrong_name.status == 1 && wrong_name.err.contains("did you mean `roof tiles`"),
+        "{}",
+        wrong_name.err
+    );
     assert!(channels["matte_ball.A"][MIDDLE] > 0.99 && channels["matte_cube.A"][MIDDLE] == 0.0);
     let is_ink_past_the_cube =
         |index: &usize| channels["matte_cube.A"][*index] > 0.5 && channels["Z"][*index] > 1e9;

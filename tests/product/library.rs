@@ -22,6 +22,9 @@ mod headless;
 #[expect(dead_code, reason = "its `main` is not run")]
 #[path = "../../examples/paths.rs"]
 mod paths;
+#[expect(dead_code, reason = "its `main` is not run")]
+#[path = "../../examples/strokes.rs"]
+mod strokes;
 
 /// A row of it is a multiple of 256 bytes, so it is read back without padding.
 const SIZE: [u32; 2] = [128, 72];
@@ -563,6 +566,10 @@ fn the_examples_run() {
     let files = [script];
     headless::render(&files, &out, SIZE).unwrap();
     assert!(seeing::total_ink(&image::open(out).unwrap().into_rgba8()) > 50.0);
+    assert_eq!(
+        Vec::from_iter(strokes::count_strokes(2).unwrap().into_keys()),
+        ["ink", "pencil"]
+    );
     paths::film(&files, folder.path(), 2).unwrap();
     let svg = fs::read_to_string(folder.path().join("01.svg")).unwrap();
     assert!(
@@ -598,8 +605,8 @@ fn every_snippet_of_the_page_is_part_of_an_example() {
     let read =
         |name: &str| fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(name)).unwrap();
     let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
-    let examples =
-        ["headless", "paths", "embed"].map(|name| words(&read(&format!("examples/{name}.rs"))));
+    let examples = ["headless", "paths", "strokes", "embed"]
+        .map(|name| words(&read(&format!("examples/{name}.rs"))));
     let page = read("docs/library.md");
     let snippets: Vec<&str> = page
         .split("```")

@@ -394,13 +394,14 @@ fn each_example_hook_changes_the_picture_and_each_style_is_its_own() {
     let scripts = ["scripts", "examples/styles"]
         .into_iter()
         .flat_map(|folder| fs::read_dir(root.join(folder)).unwrap());
-    let styles = scripts
-        .map(|file| file.unwrap().path())
-        .filter(|path| fs::read_to_string(path).unwrap().contains("\nblank();"));
+    let styles = scripts.map(|file| file.unwrap().path()).filter(|path| {
+        let text = fs::read_to_string(path).unwrap();
+        text.contains("\nblank();") || text.contains("\nunstyle();")
+    });
     let gallery: Vec<RgbaImage> = styles.map(|style| picture(&style, &[])).collect();
     assert!(
-        gallery.len() == 18
-            && (1..18).all(|i| gallery[..i]
+        gallery.len() == 19
+            && (1..19).all(|i| gallery[..i]
                 .iter()
                 .all(|other| !looks_the_same(other, &gallery[i])))
     );

@@ -115,6 +115,20 @@ fn a_shot_with_a_height_of_its_own_is_not_drawn_to_a_wrong_scale() {
 }
 
 #[test]
+fn a_model_in_the_wrong_unit_gets_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    for (unit, is_wrong) in [("m", false), ("mm", true)] {
+        let flags = [
+            "render", "--paper", "A4", "--scale", "1:20", "--unit", unit, "--trace", "t.jsonl",
+        ];
+        assert_eq!(
+            inkloop(folder.path(), &flags).err.contains("--unit"),
+            is_wrong
+        );
+    }
+}
+
+#[test]
 fn a_pdf_has_vertex_colours_and_its_names_stay_text() {
     let folder = tempfile::tempdir().unwrap();
     let red_and_blue = "v 0 0 0 1 0 0\nv 1 0 0 1 0 0\nv 0 1 0 1 0 0\nv 1 1 0 0 0 1\nv 1.1 0.1 0 0 0 1\nv 0.1 1.1 0 0 0 1\nf 1 2 3\nf 5 4 6\n";
@@ -151,7 +165,7 @@ fn a_picture_past_the_gpus_limit_is_drawn_in_tiles() {
 fn a_plot_draws_each_edge_once_in_few_strokes_and_says_how_long_it_is() {
     let folder = tempfile::tempdir().unwrap();
     // From the front, the cube's near edges lie on its far ones, and each has two kinds of line.
-    let code = r#"add("cube").crease("pen").silhouette("pen").whole_outline(true).hidden("pen"); camera().view("front")"#;
+    let code = r#"brush("pen"); add("cube").crease("pen").silhouette("pen").whole_outline(true).hidden("pen"); camera().view("front")"#;
     let printed = render(folder.path(), code, "--plotter A4 --scale 1:20 --out p.svg");
     let svg = fs::read_to_string(folder.path().join("p.svg")).unwrap();
     let document = roxmltree::Document::parse(&svg).unwrap();

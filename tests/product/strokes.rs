@@ -11,7 +11,7 @@ use crate::{INKLOOP, inkloop, read_trace, run};
 
 /// The script from which `tests/samples/strokes-1.jsonl` was made, at 320×180.
 const SCRIPT: &str = r##"blank(); all().remove(); add("cube").crease("pen").hatch("shade");
-    brush("pen").width(12).color("#ff000080"); hatching("shade").brush("pen").spacing(300).tone(1); camera().orbit(30, 20)"##;
+    brush("pen").width(12).color("#ff000080"); hatching("shade").brush("pen").spacing(300).jitter(0).tone(1); camera().orbit(30, 20)"##;
 
 /// Reads a record as `docs/strokes.md` describes it, and checks that its parts agree.
 fn assert_is_a_cube_in_red(record: &Value) {

@@ -46,7 +46,12 @@ fn playback(render: &RenderStatus) -> String {
         text += " paused";
     }
     if is_rewound {
-        text += &format!(", {} frames back", render.frames_behind);
+        let noun = if render.frames_behind == 1 {
+            "frame"
+        } else {
+            "frames"
+        };
+        text += &format!(", {} {noun} back", render.frames_behind);
     }
     if render.speed != 1.0 {
         text += &format!(" ×{}", render.speed);

@@ -92,12 +92,12 @@ impl TerminalPicture {
         }
     }
 
-    /// Sets a dot for each inked point of a line. Hatching is left out: it has a depth, and shows
+    /// Sets a dot for each inked point of a line. Hatching is left out: it is tested against the depth buffer, and shows
     /// as tone in the backgrounds.
     fn trace_lines(&mut self, drawing: &Drawing, size: UVec2) {
         let dots_per_point = size.y as f32 / drawing.eye.extent.y;
         for point in &drawing.strokes {
-            if point.depth != 0.0 || !drawing.is_inked(point) {
+            if !point.is_on_top() || !drawing.is_inked(point) {
                 continue;
             }
             let position = point.position * dots_per_point;

@@ -106,6 +106,13 @@ impl Drawing {
         (eye.truncate() - eye.w * position).normalize()
     }
 
+    /// The same drawing, for a renderer that is not to save time by drawing it smaller.
+    pub fn at_full_resolution(&self) -> Self {
+        let mut drawing = self.clone();
+        drawing.post_process.coarseness = 0;
+        drawing
+    }
+
     /// Makes the page transparent wherever nothing is drawn on it.
     pub fn clear_page(&mut self) {
         self.page.color.0[3] = 0.0;

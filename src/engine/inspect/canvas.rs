@@ -4,6 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, vec2};
 
+use crate::engine::coherence::IDS_PER_TRACK;
 use crate::engine::drawing::Drawing;
 use crate::engine::lines::Path;
 use crate::engine::stroke::{OverlayPainter, VectorText};
@@ -38,13 +39,12 @@ const THIN_RADIUS: f32 = 1.2;
 /// A distinct colour for an id. The hues of consecutive ids differ by the golden angle.
 pub fn color_for_id(id: u64) -> Rgba8 {
     const GOLDEN_ANGLE: f64 = 137.508;
-    /// Each line numbers its brush paths within a block of ids, and the blocks must differ too.
-    const IDS_PER_BLOCK: u64 = 1_000_000_000;
+    /// Each track numbers its brush paths within a block of ids, and the blocks must differ too.
     const HUE_PER_BLOCK: f64 = 53.0;
     const SATURATION: f32 = 0.85;
     const LIGHTNESSES: [f32; 3] = [0.42, 0.28, 0.58];
-    let block = (id / IDS_PER_BLOCK) as f64;
-    let within_block = (id % IDS_PER_BLOCK) as f64;
+    let block = (id / IDS_PER_TRACK) as f64;
+    let within_block = (id % IDS_PER_TRACK) as f64;
     let hue = (within_block * GOLDEN_ANGLE + block * HUE_PER_BLOCK) % 360.0;
     let lightness = LIGHTNESSES[(id % 3) as usize];
     csscolorparser::Color::from_hsla(hue as f32, SATURATION, lightness, 1.0).to_rgba8()

@@ -37,7 +37,7 @@ macro_rules! overlay {
 pub const OVERLAYS: [InspectorOverlay; 14] = [
     overlay!(ids, "1", line_overlays::draw_id_lines),
     overlay!(levels, "2", line_overlays::draw_detail_levels),
-    overlay!(rank, "N", rank_overlay::draw_rank),
+    overlay!(rank, "J", rank_overlay::draw_rank),
     overlay!(loops, "3", line_overlays::draw_silhouette_loops),
     overlay!(stretches, "4", line_overlays::draw_visibility),
     overlay!(paths, "5", coherence_overlays::draw_brush_paths),

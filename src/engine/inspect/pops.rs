@@ -8,6 +8,7 @@ use glam::Vec2;
 use super::slide::{POP_THRESHOLD_PX, SlideSample};
 use super::{BrushPathRef, Inspection};
 use crate::engine::coherence::MIN_DIRECTION_COSINE;
+use crate::engine::coherence::ShortId;
 use crate::engine::coherence::report::{SampleOutcome, SampleRecord};
 use crate::engine::lines::Path;
 use crate::engine::look::{LineKind, Name};
@@ -109,7 +110,7 @@ pub struct Pop {
 impl fmt::Display for Pop {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let [name, explanation] = self.cause.name_and_explanation();
-        let [old_id, new_id] = self.brush_path_ids;
+        let [old_id, new_id] = self.brush_path_ids.map(ShortId);
         write!(out, "{name}: {} px of path {old_id}", self.length_px)?;
         if new_id != old_id {
             write!(out, ", now path {new_id},")?;

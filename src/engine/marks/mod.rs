@@ -7,7 +7,6 @@
 //! [`capture`] and [`guide`] turn a pointer's path into a sketch.
 
 pub mod capture;
-pub mod dabs;
 pub mod guide;
 mod hatching;
 mod lod;

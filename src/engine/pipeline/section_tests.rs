@@ -146,7 +146,9 @@ proptest! {
         ));
         let normal = DVec3::from(normal.map(f64::from)).normalize_or_zero();
         for path in traced(&view) {
-            prop_assert!(path.world.iter().all(|&it| normal.dot(DVec3::from(it) - point) < 1e-4));
+            // A smooth contour is lifted off the polygons, onto the surface that they stand for.
+            let tolerance = if path.kind == LineKind::Silhouette { 0.02 } else { 1e-4 };
+            prop_assert!(path.world.iter().all(|&it| normal.dot(DVec3::from(it) - point) < tolerance));
         }
     }
 }

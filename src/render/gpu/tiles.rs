@@ -202,7 +202,7 @@ mod tests {
             r#"preset("watercolour")"#,
             r#"preset("oil")"#,
             r#"preset("ink"); all().paint("smudge"); effects().vignette(0.8).fringe(9).mosaic(12)"#,
-            r#"preset("charcoal"); paper("rough"); sheet("rough").pinned(true).scale(12)"#,
+            r#"preset("charcoal"); paper("rough"); sheet("rough").scale(12)"#,
         ] {
             let view = first_frame(&show(&format!(
                 r#"add("teacup").color("teal"); camera().distance(2); {style}"#

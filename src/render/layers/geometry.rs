@@ -17,9 +17,12 @@ const SAMPLE_OFFSETS: [Vec2; 4] = [
     vec2(0.125, 0.375),
 ];
 
+/// The face that a pixel shows, with the index of its surface.
+type FaceHit = Option<(u32, Face)>;
+
 /// The surface at one pixel.
 #[derive(Clone, Copy)]
-pub struct SurfaceSample {
+pub struct PixelSurface {
     /// The distance along the line of sight, in the world's units.
     pub depth: f32,
     /// The unit normal in the world, on the side that is seen.
@@ -28,20 +31,20 @@ pub struct SurfaceSample {
     pub shadow: f32,
 }
 
-pub fn surface_samples(drawing: &Drawing, size: UVec2) -> Vec<Option<SurfaceSample>> {
+pub fn surface_samples(drawing: &Drawing, size: UVec2) -> Vec<Option<PixelSurface>> {
     let eye = &drawing.eye;
     let mut unshadowed = drawing.lighting.clone();
     for light in &mut unshadowed.separate_lights {
         light.shadow_map = None;
     }
-    let sample = |(index, &(depth, hit)): (usize, &(f32, Option<(u32, Face)>))| {
+    let sample = |(index, &(depth, hit)): (usize, &(f32, FaceHit))| {
         let (surface, face) = hit?;
         let pixel = uvec2(index as u32 % size.x, index as u32 / size.x);
         let position = eye.unproject((pixel.as_vec2() + 0.5) / size.as_vec2() * eye.extent, depth);
         let normal = drawing.seen_normal(&drawing.surfaces[surface as usize], face, position);
         let full_brightness = unshadowed.brightness(position, normal);
         let loss = full_brightness - drawing.lighting.brightness(position, normal);
-        Some(SurfaceSample {
+        Some(PixelSurface {
             depth: eye.distance_ahead(position) * drawing.world.radius as f32,
             normal,
             shadow: (loss / full_brightness.max(f32::EPSILON)).clamp(0.0, 1.0),

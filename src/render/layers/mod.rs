@@ -12,7 +12,7 @@ use glam::UVec2;
 use image::{GrayImage, Luma, RgbaImage};
 
 pub use colors::{BlendSpace, COLOR_LAYERS, ColorLayers};
-pub use geometry::SurfaceSample;
+pub use geometry::PixelSurface;
 
 use crate::engine::drawing::{Drawing, Medium};
 use crate::engine::look::Name;
@@ -33,7 +33,7 @@ pub struct MatteRequest {
 pub struct LayeredPicture {
     pub colors: ColorLayers,
     /// What each pixel's centre shows, row by row.
-    pub surfaces: Vec<Option<SurfaceSample>>,
+    pub surfaces: Vec<Option<PixelSurface>>,
     /// The least and the greatest depth that the scene's bounding sphere has, in the world's units.
     pub depth_range: [f32; 2],
     pub mattes: Vec<(Name, GrayImage)>,

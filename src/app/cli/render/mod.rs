@@ -24,8 +24,8 @@ use super::CliError;
 use crate::assets::checksum::ChecksumCache;
 use crate::assets::files::RecordingDisk;
 use crate::base::raw_text;
-use crate::engine::pipeline::LEAD_IN_FRAMES;
 use crate::engine::pipeline::offline::{self, Film, SolvedFrame};
+use crate::engine::pipeline::{LEAD_IN_FRAMES, Show};
 use crate::export::solution;
 use crate::render::gpu::{Gpu, GpuRenderer};
 use crate::script;
@@ -91,13 +91,7 @@ impl RenderArgs {
             .chain(self.solution.clone())
             .collect();
         outputs::check_replaced(&self.replaced_files(&input_files), input_files)?;
-        let show = session.show();
-        self.print.check_scale(self.size(), &show.look)?;
-        if self.has_layers() && mattes::choose(&self.matte, &show.scene)?.is_empty() {
-            eprintln!(
-                "warning: there are no mattes, because the scene has no models or too many; name those that you want with --matte"
-            );
-        }
+        self.check_show(&session.show())?;
         // A single picture is always drawn again, so it needs no fingerprint.
         let mut fingerprint = None;
         if self.writes_sequence() || self.writes_film() {
@@ -123,6 +117,21 @@ impl RenderArgs {
             frame_loop.run(first_drawn)?;
         }
         sink.finish(take_sound)
+    }
+
+    /// Checks the flags that depend on what has been loaded, and prints warnings about them.
+    fn check_show(&self, show: &Show) -> Result<(), CliError> {
+        self.print.check_scale(self.size(), &show.look)?;
+        let diameter = 2.0 * show.scene.bounds.sphere.radius;
+        if let Some(warning) = self.print.unit_warning(self.size(), diameter) {
+            eprintln!("{warning}");
+        }
+        if self.has_layers() && mattes::choose(&self.matte, &show.scene)?.is_empty() {
+            eprintln!(
+                "warning: there are no mattes, because the scene has no models or too many; name those that you want with --matte"
+            );
+        }
+        Ok(())
     }
 
     /// The source of each pane: the main one, and with `--split` the one on the right.

@@ -113,8 +113,11 @@ impl PictureJob<'_> {
         }
         // A post hook may read the picture anywhere.
         let may_have_hook = self.flags.sources.shaders.is_some();
+        // A pinned sheet has only as many texels as one tile.
+        let mut sheets = self.drawing().stocks.iter().flat_map(|stock| &stock.sheet);
+        let is_pinned = sheets.any(|sheet| sheet.pinned);
         let is_large = u64::from(width) * u64::from(height) > MAX_UNTILED_SAMPLES;
-        Ok(is_large && self.flags.can_tile() && tiling.is_ok() && !may_have_hook)
+        Ok(is_large && self.flags.can_tile() && tiling.is_ok() && !may_have_hook && !is_pinned)
     }
 
     fn banded_png(&self) -> BandedPng {

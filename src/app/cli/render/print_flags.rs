@@ -184,6 +184,18 @@ impl PrintArgs {
         Some(format!("camera().height({:e})", self.view_height(size)?))
     }
 
+    /// A warning if a scene of this diameter is so far from fitting the sheet that `--unit` must be wrong.
+    pub fn unit_warning(&self, size: [u32; 2], diameter: f64) -> Option<Diagnostic> {
+        const PLAUSIBLE_SHEETS: std::ops::Range<f64> = 0.02..20.0;
+        let sheets = diameter / self.view_height(size)?;
+        if PLAUSIBLE_SHEETS.contains(&sheets) {
+            return None;
+        }
+        let message =
+            format!("at this scale, the scene is {sheets:.3} times as large as the sheet");
+        Some(Diagnostic::warning(message).hint("--unit gives the models' unit, such as --unit mm"))
+    }
+
     /// Refuses `--scale` if a shot's own `height` would override it.
     pub fn check_scale(&self, size: [u32; 2], look: &Look) -> Result<(), Diagnostic> {
         let Some(height) = self.view_height(size) else {

@@ -300,14 +300,15 @@ fn encode_film(
     Ok(())
 }
 
-/// The output of `--measure`. The causes of pops are listed from the largest down.
+/// The output of `--measure`. The causes of pops are listed from the largest down, and crossings last,
+/// because nothing jumps there.
 fn measurement_report(steadiness: Steadiness, popped_px: BTreeMap<PopCause, usize>) -> String {
     let mut lines = vec![format!("silhouettes: {steadiness}")];
     if !popped_px.is_empty() {
         lines.push("on all kinds of line:".into());
     }
     let mut causes: Vec<(PopCause, usize)> = popped_px.into_iter().collect();
-    causes.sort_by_key(|&(_, length)| Reverse(length));
+    causes.sort_by_key(|&(cause, length)| (cause == PopCause::Crossing, Reverse(length)));
     for (cause, length) in causes {
         let cause = cause.name_and_explanation().join(": ");
         lines.push(format!("{length:>8} px popped by {cause}"));

@@ -445,6 +445,19 @@ impl<'a> RenderLoop<'a> {
         let overlaid = self.overlaid_drawings();
         let preview = self.preview.compute_frame(self.transport.request());
         let mut panes = overlaid.over(&self.transport);
+        // A frame from the rewind buffer may have played at a lower resolution than a pause allows.
+        let mut sharpened = Vec::new();
+        if self.transport.is_paused && panes[0][0].post_process.coarseness > 0 {
+            sharpened.extend(
+                panes
+                    .iter()
+                    .flatten()
+                    .map(|drawing| drawing.at_full_resolution()),
+            );
+        }
+        for (shown, sharp) in panes.iter_mut().flatten().zip(&sharpened) {
+            *shown = sharp;
+        }
         let frame_number = self.transport.buffer.cursor() as u64;
         self.capture
             .record_frame(&mut self.output, &panes, frame_number)?;

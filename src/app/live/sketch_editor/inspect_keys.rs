@@ -65,3 +65,18 @@ impl InspectKey {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::keys::EditorAction;
+    use super::*;
+    use crate::app::live::sketch_editor::Tool;
+
+    #[test]
+    fn no_other_action_has_one_of_these_keys() {
+        for (key, _, action) in overlay_keys().chain(TIME_KEYS) {
+            let found = EditorAction::of_key(key, Tool::Inspect);
+            assert!(found == Some(EditorAction::Inspect(action)), "{key}");
+        }
+    }
+}

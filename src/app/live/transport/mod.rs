@@ -251,7 +251,7 @@ impl Transport {
         self.is_after_replay = true;
         let now = self.steadiness(frames.start + 1..frames.end);
         Some(format!(
-            "replayed {} frames\n  before: {before}\n  now:    {now}",
+            "replayed {} frames, and measured the silhouettes\n  before: {before}\n  now:    {now}",
             frames.len()
         ))
     }

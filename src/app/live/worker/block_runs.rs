@@ -133,6 +133,10 @@ impl Worker {
         );
         let mut report = result.inspect_err(|_| _ = self.drafts.replace(file, before))?;
 
+        // A nudge changes one value, so whatever else has been typed since stays.
+        if run.is_nudge {
+            return Ok(report);
+        }
         // The block is the newest word on its settings, even those that it has not changed.
         let edited = run.applied_to("", &run.text);
         let block = run.line.and_then(|line| blocks::at_line(&edited, line));

@@ -128,9 +128,10 @@ fn target_of(node: &ufbx::Node) -> Option<usize> {
     if node.camera.is_none() && node.light.is_none() {
         return None;
     }
-    let element = &without_helper(node).element;
-    let target = ufbx::find_prop_element(element, "LookAtProperty", ufbx::ElementType::Node)?;
-    Some(target.typed_id as usize)
+    let mut connections = without_helper(node).element.connections_dst.iter();
+    let to_target = connections
+        .find(|it| it.dst_prop == "LookAtProperty" && it.src.type_ == ufbx::ElementType::Node)?;
+    Some(to_target.src.typed_id as usize)
 }
 
 /// Riggers hide joints so that they are not drawn, which does not hide what they hold.

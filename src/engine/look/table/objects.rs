@@ -263,7 +263,7 @@ parameters!(Camera in Camera {
     shift: [f64; 2] = ParamKind::Numbers(Numbers { components: &["right", "up"], default: &[0.0; 2], low: -10.0, high: 10.0, unit: "picture heights", alone_sets: &[], example: "" }),
     /// Keeps vertical edges upright, by levelling the camera and shifting its lens towards the target.
     upright: bool = ParamKind::Flag(false),
-    /// Cuts away all on the side of the plane through p that n points to, in the models' units.
+    /// Cuts the scene with a plane through the point p, in the models' units, and removes the side that n points to.
     section: Option<[f64; 6]> = ParamKind::Numbers(Numbers { components: &["px", "py", "pz", "nx", "ny", "nz"], default: &[], low: -ANY, high: ANY, unit: "", alone_sets: &[], example: "0, 1.2, 0, 0, 1, 0" }),
     /// Uses the position and lens of a camera in a model's file. True picks the first camera.
     from_model: Option<ItemSelector> = ParamKind::ModelItem { of: ModelItemKind::Camera, starts_on: false },

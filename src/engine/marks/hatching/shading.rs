@@ -2,7 +2,6 @@
 
 use glam::{FloatExt, Mat3A, UVec2, Vec2, Vec3, Vec3A, Vec4};
 use image::{Pixel, RgbaImage, imageops};
-use rayon::prelude::*;
 
 use super::HatchJob;
 use super::cell_pieces::NormalRange;

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use glam::{FloatExt, Vec3};
-use image::Pixel;
 use rayon::prelude::*;
 
 use super::cell_pieces::NormalRange;

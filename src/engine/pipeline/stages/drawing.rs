@@ -7,11 +7,11 @@ use glam::{Affine3A, Vec2, Vec3, vec2};
 
 use super::pose::{FrameEye, PreparedScene};
 use crate::engine::camera::{Eye, HEIGHT_POINTS};
+use crate::engine::dabs;
 use crate::engine::display::{self, ScreenShape};
 use crate::engine::drawing::media::{Painting, Paper, PaperStock};
 use crate::engine::drawing::{Background, Drawing, StrokePoint};
 use crate::engine::look::{Color, Group, LookNode, TestPattern};
-use crate::engine::marks::dabs;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::stroke::{OverlayPainter, VectorText};
 

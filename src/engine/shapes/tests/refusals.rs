@@ -12,6 +12,7 @@ fn a_wrong_shape_is_refused_with_its_cause() {
     let cases = [
         ("ball(\"big\")", "radius"),
         ("ball(1).cut(heights(x))", "cannot take"),
+        ("cube(1)", "`box(1)`"),
         ("surface(x, v, 0)", "`x`"),
         ("mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 3]])", "3"),
         ("text(\"漢\")", "the font has no letter"),
@@ -32,7 +33,7 @@ fn a_wrong_shape_is_refused_with_its_cause() {
         let error = error_of(&format!("\nadd(\"s\", {shape})"));
         let message = error
             .lines()
-            .filter(|line| !line.contains("add("))
+            .filter(|line| !line.contains("add(\"s\""))
             .collect::<String>();
         if !message.contains(cause) {
             wrong.push(error);

@@ -30,7 +30,7 @@ const JOIN_DISTANCE_POINTS: f32 = 1e-3;
 /// Brushes whose colours differ by less than this in every channel count as one ink.
 const SAME_INK: f32 = 0.1;
 
-type Polyline = Vec<Vec2>;
+type PenPath = Vec<Vec2>;
 
 /// The sheet that a plot is fitted to.
 #[derive(Clone, Copy)]
@@ -59,7 +59,7 @@ pub struct PlotStatistics {
 }
 
 impl PlotStatistics {
-    fn add_layer(&mut self, polylines: &[Polyline]) {
+    fn add_layer(&mut self, polylines: &[PenPath]) {
         self.pen_lifts += polylines.len();
         for polyline in polylines {
             self.drawn_mm += f64::from(length_of(polyline));
@@ -95,9 +95,9 @@ pub fn plot(
     let brushes = centerlines::by_brush(drawing, &visibility);
     let pens: Vec<VectorPen> = brushes.iter().map(|it| pen_of(it, mm_per_point)).collect();
 
-    let on_sheet = |brush: &BrushLayer| -> Vec<Polyline> {
+    let on_sheet = |brush: &BrushLayer| -> Vec<PenPath> {
         let lines = brush.lines.iter();
-        let mut polylines: Vec<Polyline> = lines
+        let mut polylines: Vec<PenPath> = lines
             .flat_map(|line| pen_down_polylines(line, extent))
             .collect();
         for point in polylines.iter_mut().flatten() {
@@ -130,7 +130,7 @@ pub fn plot(
 }
 
 /// Drops from each layer what has been drawn in the same ink. The widest pen draws first.
-fn without_overdraw(mut layers: Vec<Vec<Polyline>>, pens: &[VectorPen]) -> Vec<Vec<Polyline>> {
+fn without_overdraw(mut layers: Vec<Vec<PenPath>>, pens: &[VectorPen]) -> Vec<Vec<PenPath>> {
     let mut order: Vec<usize> = (0..pens.len()).collect();
     order.sort_by(|&a, &b| pens[b].width.total_cmp(&pens[a].width));
     let mut inks: Vec<(Vec4, InkedSegments)> = Vec::new();

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use glam::{IVec2, Vec2, ivec2};
 
-use super::{Polyline, length_of};
+use super::{PenPath, length_of};
 
 /// A line is drawn again if it is this near to an earlier one, which is within a fine pen's ink.
 const SAME_LINE_DISTANCE: f32 = 0.15;
@@ -55,7 +55,7 @@ pub struct InkedSegments {
 
 impl InkedSegments {
     /// Returns the parts of `polylines` that are new. The longest come first, so they stay whole.
-    pub fn draw_new_parts(&mut self, mut polylines: Vec<Polyline>) -> Vec<Polyline> {
+    pub fn draw_new_parts(&mut self, mut polylines: Vec<PenPath>) -> Vec<PenPath> {
         polylines.sort_by_cached_key(|polyline| std::cmp::Reverse(length_of(polyline).to_bits()));
         polylines
             .iter()
@@ -63,7 +63,7 @@ impl InkedSegments {
             .collect()
     }
 
-    fn draw(&mut self, polyline: &[Vec2]) -> Vec<Polyline> {
+    fn draw(&mut self, polyline: &[Vec2]) -> Vec<PenPath> {
         let steps = steps_of(polyline);
         let mut is_new = Vec::with_capacity(steps.len());
         for (index, step) in steps.iter().enumerate() {
@@ -78,7 +78,7 @@ impl InkedSegments {
         }
         keep_short_overlaps(&steps, &mut is_new);
 
-        let mut parts: Vec<Polyline> = Vec::new();
+        let mut parts: Vec<PenPath> = Vec::new();
         for (index, step) in steps.iter().enumerate().filter(|&(index, _)| is_new[index]) {
             if index == 0 || !is_new[index - 1] {
                 parts.push(vec![step.start]);

@@ -4,7 +4,7 @@ use glam::Vec2;
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
-use super::Polyline;
+use super::PenPath;
 
 /// Lines whose ends are this close, in millimetres, are drawn without lifting the pen.
 const JOIN_DISTANCE_MM: f32 = 0.25;
@@ -27,12 +27,12 @@ fn ends_of(polyline: &[Vec2], index: usize) -> [PolylineEnd; 2] {
 
 /// The lines that the route has yet to take. One that has been taken is empty.
 struct UndrawnLines {
-    polylines: Vec<Polyline>,
+    polylines: Vec<PenPath>,
     ends: RTree<PolylineEnd>,
 }
 
 impl UndrawnLines {
-    fn new(polylines: Vec<Polyline>) -> Self {
+    fn new(polylines: Vec<PenPath>) -> Self {
         let ends = polylines
             .iter()
             .enumerate()
@@ -43,7 +43,7 @@ impl UndrawnLines {
         }
     }
 
-    fn take(&mut self, index: usize) -> Polyline {
+    fn take(&mut self, index: usize) -> PenPath {
         let polyline = std::mem::take(&mut self.polylines[index]);
         for end in ends_of(&polyline, index) {
             self.ends.remove(&end);
@@ -52,7 +52,7 @@ impl UndrawnLines {
     }
 
     /// Takes the line with the nearest end to `position`, turned to start there, if that is within `reach`.
-    fn take_nearest(&mut self, position: Vec2, reach: f32) -> Option<Polyline> {
+    fn take_nearest(&mut self, position: Vec2, reach: f32) -> Option<PenPath> {
         let nearest = *self.ends.nearest_neighbor(position.to_array())?;
         if position.distance(Vec2::from(*nearest.geom())) > reach {
             return None;
@@ -67,7 +67,7 @@ impl UndrawnLines {
 }
 
 /// Extends each line at both ends, for as long as another one starts there.
-pub fn join(polylines: Vec<Polyline>) -> Vec<Polyline> {
+pub fn join(polylines: Vec<PenPath>) -> Vec<PenPath> {
     let mut undrawn = UndrawnLines::new(polylines);
     let mut joined = Vec::new();
     for index in 0..undrawn.polylines.len() {
@@ -88,9 +88,9 @@ pub fn join(polylines: Vec<Polyline>) -> Vec<Polyline> {
 }
 
 /// Orders lines greedily, by moving on to the nearest end, and then improves that route by 2-opt.
-pub fn order(polylines: Vec<Polyline>) -> Vec<Polyline> {
+pub fn order(polylines: Vec<PenPath>) -> Vec<PenPath> {
     let mut undrawn = UndrawnLines::new(polylines);
-    let mut route: Vec<Polyline> = Vec::new();
+    let mut route: Vec<PenPath> = Vec::new();
     let mut position = Vec2::ZERO;
     while let Some(polyline) = undrawn.take_nearest(position, f32::INFINITY) {
         position = last_point(&polyline);
@@ -103,7 +103,7 @@ pub fn order(polylines: Vec<Polyline>) -> Vec<Polyline> {
 }
 
 /// One pass of 2-opt: draws a stretch of the route backwards wherever that shortens the travel.
-fn reverse_where_shorter(route: &mut [Polyline]) {
+fn reverse_where_shorter(route: &mut [PenPath]) {
     for first in 1..route.len() {
         let before = last_point(&route[first - 1]);
         for last in first..(first + MAX_REVERSED_LINES).min(route.len() - 1) {
