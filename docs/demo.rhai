@@ -1,2 +1,2 @@
 // The README's animation: the harbour, from a camera that holds still, which keeps a GIF small.
-camera().position(5, 9, 50).target(0, 10, -10).fov(29);
+camera().position(5, 9, 56).target(0, 9.6, -10).fov(30);

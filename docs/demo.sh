@@ -8,8 +8,7 @@ lines=(
     'preset("watercolour")'
     'object("sea").color("#2f8fa8")'
     'preset("oil")'
-    'preset("blueprint")'
-    'preset("ink")'
+    ''
 )
 fps=10
 frames_per_line=24

@@ -40,6 +40,22 @@ modifier("bends").by("curvature").width(0.7, 1.9);
 modifier("tremor").by("noise").length(7).offset(-0.6, 0.6);
 modifier("skips").by("noise").length(30).alpha(0.45, 1, 1.1);
 
+// Brushes for washes that are lines.
+brush("watercolour pencil").like("pencil").width(1.8).alpha(0.45).period(800).pieces(3).stray(3).overshoot(10).fade(30);
+brush("watercolour")
+    .color("#2c4f86").tint(0.6).darken(0.45).alpha(0.6).width(15).period(800).taper(70).wiggle(2.5).swell(0.6).grain(0.3)
+    .pieces(3).stray(4).texture("wash").modifiers("shadow").under("watercolour pencil").simplify(1);
+
+// A brush and a hatching, for oil strokes that are lines.
+modifier("oil palette").by("light").range(0.15, 1).color("#1d2447c8", "#33507f90", "#5f8fa830", "#fbefc918", "#fbefc968");
+modifier("oil mixing").by("noise").length(140).range(0.1, 0.9)
+    .color("#2a1c4a48", "#8a3f5c28", "transparent", "#2fa39a24", "transparent", "#fff3d048");
+brush("oil dab").tint(1).saturation(1.15).alpha(0.96).width(20).period(1000).taper(10).wiggle(2).swell(0.2).grain(0.7)
+    .texture("bristle").dashes(3).modifiers("oil palette", "oil mixing");
+brush("oil").color("#1b1f3d").tint(0.5).darken(0.6).alpha(0.92).width(11).period(760).taper(40).wiggle(2).swell(0.5).grain(0.9)
+    .pieces(5).stray(3.5).texture("bristle").modifiers("shadow").simplify(1);
+hatching("oil").brush("oil dab").tone(2).spacing(24).angle(68).cross(38).length(70).jitter(0.45);
+
 light("key");
 background("#f6f1e5");
 paper("rough");

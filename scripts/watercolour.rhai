@@ -5,12 +5,6 @@ brush("watercolour outline").like("pencil").color("#4a4038").width(1.5).alpha(0.
     .modifiers("skips").simplify(1);
 brush("watercolour crease").like("watercolour outline").alpha(0.14);
 
-// Brushes for washes that are lines.
-brush("watercolour pencil").like("pencil").width(1.8).alpha(0.45).period(800).pieces(3).stray(3).overshoot(10).fade(30);
-brush("watercolour")
-    .color("#2c4f86").tint(0.6).darken(0.45).alpha(0.6).width(15).period(800).taper(70).wiggle(2.5).swell(0.6).grain(0.3)
-    .pieces(3).stray(4).texture("wash").modifiers("shadow").under("watercolour pencil").simplify(1);
-
 unstyle();
 background("#fcf9f1");
 paper("cold-press");
