@@ -72,8 +72,11 @@ fn a_replay_never_compares_against_a_setting_that_was_undone() {
             rig.send(code);
         }
         rig.key("C-l");
+        // Keys are handled in order, so the last report is gone once this text shows.
+        rig.type_text("cleared");
+        rig.wait_for_text("cleared");
+        rig.key("C-c");
         rig.key("F9");
-        rig.wait_until("the replay", || !rig.screen().contains("now:"));
         rig.wait_for_text("now:");
         let screen = rig.screen();
         ["before:", "now:"].map(|word| {
