@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::flags::RenderArgs;
 use super::frame_source::FrameOrigin;
-use super::outputs;
 use crate::app::cli::{Allowance, CliError, SourceArgs};
 use crate::assets::checksum::{self, Checksums};
 use crate::assets::files::RecordingDisk;
@@ -70,14 +69,13 @@ impl RenderArgs {
             eprintln!("{warning}");
         }
 
-        let replaced = self.replaced_files(&[]);
         let own_files = std::iter::once(canonical_path.clone()).chain(take_sound.clone());
-        outputs::check_replaced(&replaced, own_files)?;
+        self.check_outputs(own_files)?;
         // An earlier output may be a backdrop later in the take, which only a replay of its
         // commands can tell. A take of version 1 does not list its files, so the fingerprint needs
         // that replay too.
         let mut checksums = found.checksums;
-        if !replaced.is_empty() || !survey.lists_files() {
+        if self.may_replace_files() || !survey.lists_files() {
             let replay = Playback::open(&canonical_path)?.with_folder(&found.folder);
             let used_files = replay.all_files();
             let in_folder = |file: &Path| found.folder.join(file);
@@ -87,7 +85,7 @@ impl RenderArgs {
                     checksums.insert(raw_text::from_path(file), checksum);
                 }
             }
-            outputs::check_replaced(&replaced, used_files.iter().map(|file| in_folder(file)))?;
+            self.check_outputs(used_files.iter().map(|file| in_folder(file)))?;
         }
         checksums.insert(
             raw_text::from_path(path),

@@ -15,7 +15,6 @@ mod print_flags;
 mod progress;
 mod sink;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use flags::RenderArgs;
@@ -85,12 +84,11 @@ impl RenderArgs {
 
         // Every check comes before any file is replaced, and before the long work of solving.
         let text_files = texts.keys().map(|name| raw_text::to_path(name));
-        let input_files: Vec<PathBuf> = session
+        let input_files = session
             .watched_files()
             .chain(text_files)
-            .chain(self.solution.clone())
-            .collect();
-        outputs::check_replaced(&self.replaced_files(&input_files), input_files)?;
+            .chain(self.solution.clone());
+        self.check_outputs(input_files)?;
         self.check_show(&session.show())?;
         // A single picture is always drawn again, so it needs no fingerprint.
         let mut fingerprint = None;

@@ -9,14 +9,43 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::export::{OutputKind, PictureFormat, check_replaceable, layers};
 
 /// A file that exists, and that the run would replace.
-pub struct ReplacedFile {
+struct ReplacedFile {
     path: PathBuf,
     kind: OutputKind,
 }
 
 impl RenderArgs {
-    /// The outputs that exist already, and those of the `inputs` that a layer would replace.
-    pub(super) fn replaced_files(&self, inputs: &[PathBuf]) -> Vec<ReplacedFile> {
+    /// Refuses the run if it would replace one of its `inputs`, or a file that inkloop did not write.
+    pub(super) fn check_outputs(&self, inputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+        let inputs: BTreeSet<PathBuf> = inputs
+            .into_iter()
+            .filter_map(|input| input.canonicalize().ok())
+            .collect();
+        let refusal = |path: &Path, kind: OutputKind| {
+            Diagnostic::error(format!("{} would replace this input", kind.noun()))
+                .in_file(path)
+                .hint("choose another name for the output")
+        };
+        // The names of mattes depend on the scene, so they are not among the replaced files.
+        if let Some(input) = inputs.iter().find(|input| self.is_layer_of_out(input)) {
+            return Err(refusal(input, OutputKind::Picture(PictureFormat::Png)));
+        }
+        for ReplacedFile { path, kind } in self.replaced_files() {
+            if inputs.contains(&canonical_path(&path)) {
+                return Err(refusal(&path, kind));
+            }
+            check_replaceable(&path, kind)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the run may replace any file.
+    pub(super) fn may_replace_files(&self) -> bool {
+        self.has_layers() || !self.replaced_files().is_empty()
+    }
+
+    /// The outputs that exist already, apart from mattes.
+    fn replaced_files(&self) -> Vec<ReplacedFile> {
         let mut replaced = Vec::new();
         let mut add_if_present = |path: PathBuf, kind: OutputKind| {
             if path.exists() {
@@ -40,11 +69,6 @@ impl RenderArgs {
                     }
                     add_if_present(path, out.format.kind());
                 }
-            }
-        }
-        for input in inputs {
-            if self.is_layer_of_out(&canonical_path(input)) {
-                add_if_present(input.clone(), OutputKind::Picture(PictureFormat::Png));
             }
         }
         if let Some(path) = &self.trace {
@@ -133,27 +157,6 @@ impl RenderArgs {
         );
         Some(Diagnostic::warning(message).hint(hint))
     }
-}
-
-/// Refuses the run if it would replace one of its `inputs`, or a file that inkloop did not write.
-pub fn check_replaced(
-    replaced: &[ReplacedFile],
-    inputs: impl IntoIterator<Item = PathBuf>,
-) -> Result<()> {
-    let inputs: BTreeSet<PathBuf> = inputs
-        .into_iter()
-        .filter_map(|input| input.canonicalize().ok())
-        .collect();
-    for ReplacedFile { path, kind } in replaced {
-        if inputs.contains(&canonical_path(path)) {
-            let message = format!("{} would replace this input", kind.noun());
-            return Err(Diagnostic::error(message)
-                .in_file(path)
-                .hint("choose another name for the output"));
-        }
-        check_replaceable(path, *kind)?;
-    }
-    Ok(())
 }
 
 /// One spelling for all the names of a file, which need not exist yet.

@@ -146,6 +146,7 @@ impl PictureJob<'_> {
         scene: &Scene,
     ) -> Result<LayeredPicture, CliError> {
         self.require_plain("a picture with layers")?;
+        // In a take, the objects change from frame to frame.
         let mattes = mattes::choose(&self.flags.matte, scene)?;
         let mut draw = |drawing: &Drawing| {
             let supersampled = renderer.render_image(&[drawing], self.supersampled_size())?;
