@@ -1,7 +1,7 @@
 //! MP4 encoding, by piping PNG frames to the ffmpeg program.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -9,7 +9,7 @@ use anyhow::Context;
 
 use super::label::MP4_END;
 use super::picture::encode_png;
-use crate::assets::ffmpeg::{self, BT709_OPTIONS, file_url};
+use crate::assets::ffmpeg::{self, BT709_OPTIONS, FfmpegProcess, file_url};
 
 /// The bit rate of an encoder that has no constant quality, for each pixel of each frame.
 const BITS_PER_PIXEL: f64 = 1.0;
@@ -202,13 +202,9 @@ fn run_with_frames(
     frames: &[PathBuf],
     on_frame: &dyn Fn(),
 ) -> anyhow::Result<()> {
-    let mut log = tempfile::tempfile()?;
-    command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(log.try_clone()?);
-    let mut ffmpeg = command.spawn().context("cannot run ffmpeg")?;
-    let mut pipe = ffmpeg.stdin.take().context("ffmpeg takes no input")?;
+    command.stdin(Stdio::piped()).stdout(Stdio::null());
+    let mut ffmpeg = FfmpegProcess::start(command).map_err(anyhow::Error::msg)?;
+    let mut pipe = ffmpeg.child.stdin.take().context("ffmpeg takes no input")?;
     // A broken pipe is reported last, because ffmpeg's own message says more.
     let piped = frames.iter().try_for_each(|frame| -> io::Result<()> {
         io::copy(&mut File::open(frame)?, &mut pipe)?;
@@ -216,15 +212,13 @@ fn run_with_frames(
         Ok(())
     });
     drop(pipe);
-    let status = ffmpeg.wait()?;
-    let mut stderr = Vec::new();
-    log.rewind()?;
-    log.read_to_end(&mut stderr)?;
+    let status = ffmpeg.child.wait()?;
+    let complaint = ffmpeg.stop();
     // ffmpeg skips a frame that it cannot read and still succeeds, so any message counts as a failure.
     anyhow::ensure!(
-        status.success() && stderr.is_empty(),
+        status.success() && complaint.is_none(),
         "ffmpeg failed ({status}): {}",
-        String::from_utf8_lossy(&stderr).trim()
+        complaint.unwrap_or_default()
     );
     Ok(piped?)
 }

@@ -21,6 +21,13 @@ pub fn save_pdf(
     path: &Path,
     fingerprint: Option<&str>,
 ) -> anyhow::Result<()> {
+    /// 14,400 units of 1/72 inch, which is the limit in annex C of ISO 32000-1.
+    const MAX_SIDE_MM: f32 = 5080.0;
+    anyhow::ensure!(
+        page_mm.max_element() <= MAX_SIDE_MM,
+        "{}: a PDF's page may be at most {MAX_SIDE_MM} mm on a side; choose a smaller paper, or write an SVG",
+        path.display()
+    );
     let bytes = document.to_pdf(page_mm, &label_text(0, fingerprint));
     save_labelled(bytes, PictureFormat::Pdf, path, fingerprint)
 }

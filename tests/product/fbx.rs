@@ -268,3 +268,61 @@ fn exporters_files_match_their_own_poses() {
         assert!(error < 1e-3, "{reference}: {error}");
     }
 }
+
+#[test]
+fn an_upright_camera_from_blender_fits_its_lens_to_the_height() {
+    let folder = tempfile::tempdir().unwrap();
+    let upright = r#"P: "ApertureMode", "enum", "", "",3
+        P: "FocalLength", "double", "Number", "",50
+        P: "GateFit", "enum", "", "",2
+        P: "FilmWidth", "double", "Number", "",1
+        P: "FilmHeight", "double", "Number", "",0.75
+        P: "AspectRatioMode", "enum", "", "",2
+        P: "AspectWidth", "double", "Number", "",1080
+        P: "AspectHeight", "double", "Number", "",1920"#;
+    let text = FLAG
+        .replace(
+            "FBXVersion: 7400",
+            "FBXVersion: 7400\nCreator: \"Blender (stable FBX IO) - 5.0.1 - 5.14.0\"",
+        )
+        .replace(r#"P: "ApertureMode", "enum", "", "",2"#, upright);
+    fs::write(folder.path().join("flag.fbx"), text).unwrap();
+    // The film is one inch wide.
+    let exact = 0.2 / (12.7 / 50.0);
+    let top = seen_by_camera(folder.path(), dvec3(0.5, 2.0, 0.0));
+    assert!((top.y - exact).abs() < 1e-4, "{top}");
+}
+
+#[test]
+fn vertex_colours_paint_only_a_grey_material() {
+    let green = r#"LayerElementColor: 0 {
+        MappingInformationType: "ByPolygonVertex"
+        ReferenceInformationType: "Direct"
+        Colors: *16 {
+        a: 0,1,0,1,0,1,0,1,0,1,0,1,0,1,0,1
+        }
+        }
+        PolygonVertexIndex"#;
+    for (diffuse, expected) in [("1,0,0", [255, 0, 0]), ("1,1,1", [0, 255, 0])] {
+        let folder = tempfile::tempdir().unwrap();
+        let text = FLAG.replace("PolygonVertexIndex", green).replace(
+            r#""Color", "", "A",1,0,0"#,
+            &format!(r#""Color", "", "A",{diffuse}"#),
+        );
+        fs::write(folder.path().join("flag.fbx"), text).unwrap();
+        let code = r#"blank(); all().basecoat("flat").tint(1); camera().from_model(true)"#;
+        inkloop(
+            folder.path(),
+            &[
+                "render", "flag.fbx", "-e", code, "--size", "64x64", "--out", "a.png",
+            ],
+        )
+        .ok();
+        let picture = image::open(folder.path().join("a.png")).unwrap().to_rgb8();
+        let color = picture.get_pixel(32, 32).0;
+        assert!(
+            (0..3).all(|it| color[it].abs_diff(expected[it]) < 5),
+            "{color:?}"
+        );
+    }
+}

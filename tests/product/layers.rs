@@ -8,6 +8,7 @@ use std::process::Command;
 use exr::prelude::read_first_flat_layer_from_file;
 use glam::{Vec3, Vec4};
 
+use crate::rig::Rig;
 use crate::{inkloop, run};
 
 /// Both sides are odd, so that one pixel is in the very middle.
@@ -175,4 +176,50 @@ fn a_layer_replaces_no_input_and_no_other_output() {
         .status,
         2
     );
+}
+
+#[test]
+fn a_layer_replaces_no_input_of_a_take() {
+    let rig = Rig::new();
+    let folder = rig.path("");
+    let flags = ["--out", "shot.png", "--layers"];
+    render(&folder, "", &flags).ok();
+    let matte = fs::read(rig.path("shot.matte_cube.png")).unwrap();
+    for name in [
+        "shot",
+        "shot.paper",
+        "shot.paint",
+        "shot.hatching",
+        "shot.lines",
+        "shot.depth",
+    ] {
+        _ = fs::remove_file(rig.path(&format!("{name}.png")));
+    }
+    rig.save_by_rename("set.rhai", r#"blank(); add("cube"); background("red");"#);
+    rig.start(&[], &["set.rhai", "--take", "set.take"]);
+    rig.wait_for_background([255, 0, 0]);
+    rig.send(r#"backdrop("shot.matte_cube.png")"#);
+    rig.send(":take");
+
+    let ran = rig.inkloop(&[&["render", "set.take", "--frames", "1"], &flags[..]].concat());
+    assert!(ran.err.contains("would replace this input"), "{}", ran.err);
+    assert_eq!(fs::read(rig.path("shot.matte_cube.png")).unwrap(), matte);
+}
+
+#[test]
+fn the_layers_of_a_transparent_picture_add_up_to_its_alpha() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let code = r##"all().basecoat("flat").color("#ffffff50").shade("transparent"); object("ball").color("#ffffff50");
+        brush("soft").alpha(0.3).width(40); all().silhouette("soft").crease("soft")"##;
+    render(folder, code, &["--out", "shot.exr", "--transparent"]).ok();
+    let channels = exr_channels(folder);
+    for (index, alpha) in channels["A"].iter().enumerate() {
+        let clearness = |layer: &str| 1.0 - channels[&format!("{layer}.A")][index];
+        let combined = 1.0 - FROM_THE_BOTTOM.map(clearness).iter().product::<f32>();
+        assert!(
+            (combined - alpha).abs() < 0.02,
+            "{combined} against {alpha}"
+        );
+    }
 }

@@ -193,3 +193,22 @@ fn a_plot_draws_each_edge_once_in_few_strokes_and_says_how_long_it_is() {
         "{printed}"
     );
 }
+
+#[test]
+fn a_flag_that_would_do_nothing_and_a_page_that_is_too_large_are_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    for (flags, cause) in [
+        ("--plotter A4 --portrait --out a.svg", "--portrait"),
+        ("--size 64x64 --portrait --out a.svg", "--portrait"),
+        ("--paper A4 --margin 5 --out a.svg", "--margin"),
+        ("--paper 6000x3000 --dpi 2 --out a.pdf", "5080 mm"),
+    ] {
+        let arguments = Vec::from_iter(["render"].into_iter().chain(flags.split(' ')));
+        let ran = inkloop(folder.path(), &arguments);
+        assert!(
+            ran.status != 0 && ran.err.contains(cause),
+            "{flags}: {}",
+            ran.err
+        );
+    }
+}

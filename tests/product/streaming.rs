@@ -69,3 +69,20 @@ fn a_locked_window_takes_no_key() {
     rig.xdotool("click 1 key b");
     rig.wait_for_background([0, 0, 0]);
 }
+
+#[test]
+fn a_streamed_file_is_finished_and_lasts_through_a_stall() {
+    let rig = rig_with("1", &["--stream", "gig.webm"]);
+    let signal = |name: &str| run(Command::new("kill").args([name, &rig.pid().to_string()])).ok();
+    rig.wait_until("the file", || rig.path("gig.webm").exists());
+    signal("-STOP");
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    signal("-CONT");
+    rig.wait_for_frames(20);
+    rig.send(":quit");
+    rig.assert_ends_cleanly(0);
+
+    let query = "-v error -show_entries format=duration -of csv=p=0 gig.webm".split(' ');
+    let seconds = run(rig.command("ffprobe").args(query)).ok();
+    assert!(seconds.trim().parse::<f64>().unwrap() > 5.5, "{seconds}");
+}

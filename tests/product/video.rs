@@ -190,3 +190,45 @@ fn a_camera_needs_consent_and_its_loss_is_one_notice() {
     plug_in(&rig, BLUE);
     rig.wait_for_background(BLUE);
 }
+
+#[test]
+fn a_webm_keeps_its_alpha_and_an_hdr_film_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let halves = image::RgbaImage::from_fn(64, 64, |x, _| {
+        [255, 0, 0, if x < 32 { 255 } else { 0 }].into()
+    });
+    halves.save(folder.join("in-000.png")).unwrap();
+    let render = |film: &str| {
+        let code = format!("blank(); background(\"blue\"); backdrop({film:?})");
+        inkloop(
+            folder,
+            &["render", "-e", &code, "--size", "64x64", "--out", "a.png"],
+        )
+    };
+
+    encode(
+        folder,
+        "clear.webm",
+        &["-c:v", "libvpx-vp9", "-pix_fmt", "yuva420p"],
+    );
+    render("clear.webm").ok();
+    let picture = image::open(folder.join("a.png")).unwrap().to_rgb8();
+    let [left, right] = [8, 56].map(|x| picture.get_pixel(x, 32).0);
+    assert!(
+        left[0] > 240 && right[0] < 10 && right[2] > 240,
+        "{left:?} {right:?}"
+    );
+
+    encode(
+        folder,
+        "phone.mp4",
+        &[
+            "-vf",
+            "setparams=color_trc=arib-std-b67",
+            "-color_trc",
+            "arib-std-b67",
+        ],
+    );
+    assert!(render("phone.mp4").err.contains("the film is HDR"));
+}

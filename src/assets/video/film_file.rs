@@ -21,10 +21,44 @@ const MAX_SKIPPED_FRAMES: usize = 60;
 const FORMATS: &str = "mov,matroska,avi,gif,ogg,mpeg,mpegts";
 
 /// What ffprobe lists. Its times are in seconds, written as strings.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct FilmListing {
     #[serde(default)]
     packets: Vec<ListedPacket>,
+    #[serde(default)]
+    streams: Vec<ListedStream>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ListedStream {
+    codec_name: String,
+    color_transfer: String,
+    tags: StreamTags,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct StreamTags {
+    /// "1" if a WebM has an alpha channel.
+    #[serde(alias = "ALPHA_MODE")]
+    alpha_mode: String,
+}
+
+impl ListedStream {
+    /// The decoder to ask for. ffmpeg's own ones for VP8 and VP9 drop the alpha, and libvpx keeps it.
+    fn decoder(&self) -> Option<&'static str> {
+        match (self.codec_name.as_str(), self.tags.alpha_mode.as_str()) {
+            ("vp8", "1") => Some("libvpx"),
+            ("vp9", "1") => Some("libvpx-vp9"),
+            _ => None,
+        }
+    }
+
+    /// Whether it has the transfer function HLG or PQ.
+    fn is_hdr(&self) -> bool {
+        matches!(self.color_transfer.as_str(), "arib-std-b67" | "smpte2084")
+    }
 }
 
 #[derive(Deserialize)]
@@ -34,6 +68,8 @@ struct ListedPacket {
     duration_time: Option<String>,
     /// `K` for a key frame, and `D` for one that is decoded but not shown.
     flags: String,
+    /// In bytes. Theora repeats a picture with an empty packet, for which ffmpeg gives no frame.
+    size: String,
 }
 
 fn seconds(text: &Option<String>) -> Option<f64> {
@@ -47,6 +83,8 @@ fn seconds(text: &Option<String>) -> Option<f64> {
 struct FilmReader {
     path: PathBuf,
     largest_side: u32,
+    /// `None` lets ffmpeg choose.
+    decoder: Option<&'static str>,
     /// The time of each frame, from the first.
     starts: Arc<[f64]>,
     /// The time stamp of the first frame.
@@ -86,7 +124,7 @@ pub fn open(path: &Path, largest_side: u32) -> Result<OpenedFilm> {
         ])
         .args([
             "-show_entries",
-            "packet=pts_time,dts_time,duration_time,flags",
+            "packet=pts_time,dts_time,duration_time,flags,size:stream=codec_name,color_transfer:stream_tags",
             "-of",
             "json=compact=1",
         ])
@@ -95,8 +133,11 @@ pub fn open(path: &Path, largest_side: u32) -> Result<OpenedFilm> {
         .output()
         .map_err(|error| cannot_read(ffmpeg::cannot_start(&error)))?;
     let complaint = ffmpeg::first_complaint(&output.stderr);
-    let listing = serde_json::from_slice::<FilmListing>(&output.stdout);
-    let mut packets = listing.map(|it| it.packets).unwrap_or_default();
+    let FilmListing {
+        mut packets,
+        mut streams,
+    } = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    let stream = streams.pop().unwrap_or_default();
     if packets.len() > MAX_FRAMES {
         return Err(cannot_read(format!(
             "it has more than the limit of {MAX_FRAMES} frames"
@@ -114,9 +155,15 @@ pub fn open(path: &Path, largest_side: u32) -> Result<OpenedFilm> {
             &packet.dts_time
         })
     };
-    let mut stamps: Vec<f64> = packets.iter().filter_map(stamp).collect();
+    let last_stamp = packets.iter().filter_map(stamp).reduce(f64::max);
+    let pictures = packets.iter().filter(|packet| packet.size != "0");
+    let mut stamps: Vec<f64> = pictures.filter_map(stamp).collect();
     stamps.sort_by(f64::total_cmp);
-    let (Some(&first_stamp), Some(&last_stamp)) = (stamps.first(), stamps.last()) else {
+    if stream.codec_name == "vp8" {
+        // A reference frame that is never shown has the time stamp of one that is.
+        stamps.dedup();
+    }
+    let (Some(&first_stamp), Some(last_stamp)) = (stamps.first(), last_stamp) else {
         return Err(cannot_read(
             complaint.as_deref().unwrap_or("it has no pictures"),
         ));
@@ -128,19 +175,23 @@ pub fn open(path: &Path, largest_side: u32) -> Result<OpenedFilm> {
     let starts: Arc<[f64]> = stamps.iter().map(|stamp| stamp - first_stamp).collect();
     let has_index = ["mp4", "m4v", "mov", "mkv", "webm"]
         .contains(&crate::assets::import::extension(path).as_str());
-    let damaged = |cause: String| {
-        Diagnostic::warning(format!(
+    let warning = match complaint {
+        Some(cause) => Some(format!(
             "the film is damaged, so some of it may be missing: {cause}"
-        ))
-        .in_file(path)
+        )),
+        None if stream.is_hdr() => {
+            Some("the film is HDR, so its colours look pale; convert it to SDR".into())
+        }
+        None => None,
     };
     Ok(OpenedFilm {
         seconds: last_stamp - first_stamp + last_duration.unwrap_or(mean_duration),
         starts: starts.clone(),
-        warning: complaint.map(damaged),
+        warning: warning.map(|message| Diagnostic::warning(message).in_file(path)),
         reader: Box::new(FilmReader {
             path: path.into(),
             largest_side,
+            decoder: stream.decoder(),
             starts,
             first_stamp,
             can_seek: has_all_stamps && has_index,
@@ -160,6 +211,9 @@ impl FilmReader {
             // ffmpeg drops the frames before this time. Halfway between two, rounding cannot matter.
             let stamp = self.first_stamp + self.starts[index - 1].midpoint(self.starts[index]);
             command.args(["-seek_timestamp", "1", "-ss", &format!("{stamp:.6}")]);
+        }
+        if let Some(decoder) = self.decoder {
+            command.args(["-c:v", decoder]);
         }
         command.arg("-i").arg(ffmpeg::file_url(&self.path));
         self.running = Some(decoder::start(command, self.largest_side)?);

@@ -18,6 +18,8 @@ use crate::engine::look::Color;
 pub const COLOR_LAYERS: [&str; 4] = ["paper", "paint", "hatching", "lines"];
 const HATCHING: usize = 2;
 const LINES: usize = 3;
+/// Near white, a rise of one level would call for any alpha. So that much is put down to rounding.
+const ROUNDING: f32 = 1.0 / 255.0;
 
 /// The values in which a compositor blends.
 #[derive(Clone, Copy)]
@@ -113,15 +115,21 @@ impl ColorLayers {
             return after;
         }
         let before = space.premultiplied(self.stages[layer - 1][(x, y)]);
-        solve_over(before, after, self.own_alpha(layer, x, y))
+        let own_alpha = self.own_alpha(layer, x, y);
+        let top = solve_over(before, after, own_alpha);
+        // Over a transparent page, the picture's alpha limits the layer's. Only an EXR can hold the
+        // slightly negative colours that then do the darkening.
+        let max_alpha = ((after.w + ROUNDING - before.w) / (1.0 - before.w)).max(own_alpha);
+        if matches!(space, BlendSpace::LinearLight) && top.w > max_alpha {
+            return (after - (1.0 - max_alpha) * before).with_w(max_alpha);
+        }
+        top
     }
 }
 
 /// Solves `after = top + (1 − alpha) · before` for the premultiplied `top`. Its alpha is `own_alpha`, or
 /// more if no colour from 0 to 1 would do with that.
 fn solve_over(before: Vec4, after: Vec4, own_alpha: f32) -> Vec4 {
-    /// Near white, a rise of one level would call for any alpha. So that much is put down to rounding.
-    const ROUNDING: f32 = 1.0 / 255.0;
     let tiny = Vec4::splat(1e-6);
     let for_darkening = (before - after) / before.max(tiny);
     let for_lightening = (after - before - ROUNDING) / (1.0 - before).max(tiny);

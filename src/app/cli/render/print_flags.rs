@@ -22,7 +22,7 @@ pub struct PrintArgs {
     #[arg(long, value_name = "PAPER", value_parser = parse_paper, conflicts_with_all = ["size", "plotter"])]
     paper: Option<PaperSize>,
     /// Turns the paper upright
-    #[arg(long, requires = "paper")]
+    #[arg(long, requires = "paper", conflicts_with_all = ["size", "plotter"])]
     portrait: bool,
     /// The pixels to an inch on paper [default: 300 with --paper]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..=10_000), conflicts_with = "plotter")]
@@ -37,7 +37,7 @@ pub struct PrintArgs {
     #[arg(long, value_name = "PAPER", value_parser = parse_paper)]
     plotter: Option<PaperSize>,
     /// The blank margin at each edge of the plotter's paper, in millimetres
-    #[arg(long, value_name = "MM", default_value_t = 10.0, requires = "plotter")]
+    #[arg(long, value_name = "MM", default_value_t = 10.0, requires = "plotter", conflicts_with_all = ["paper", "dpi"])]
     margin: f32,
 }
 

@@ -123,7 +123,7 @@ impl OscSchedule {
         let mut messages = Vec::new();
         read(datagram, &mut |message, tag| messages.push((message, tag))).ok_or_else(|| {
             Diagnostic::warning(format!(
-                "a packet from {sender} is not OSC, and was ignored"
+                "a packet from {sender} is not OSC, or has a type that inkloop does not read, and was ignored"
             ))
         })?;
         messages.retain(|(message, _)| feeds::is_address(&message.addr));

@@ -16,12 +16,17 @@ const ADDRESS: &str = "/dirt/play";
 const MAX_MARKS: usize = 1024;
 /// Two events are in the same run of the music if their cycles differ as their tempos say, within this.
 const CYCLE_TOLERANCE: f64 = 0.01;
+/// An event without a pattern's id is taken for a one-off if one with an id came within this time.
+const PATTERN_MEMORY: Duration = Duration::from_secs(30);
 
 /// What inkloop uses of one message to `/dirt/play`.
 pub struct TidalEvent<'a> {
     sound: Option<&'a str>,
     orbit: i64,
     position: Option<CyclePosition>,
+    /// Whether it is part of a running pattern of Tidal's. The events of `once` are not, and their
+    /// cycles count from 0. Strudel does not say.
+    has_pattern_id: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +45,13 @@ impl<'a> TidalEvent<'a> {
                 .find(|pair| pair.0 == name)
                 .map(|pair| pair.1)
         };
+        let has_pattern_id =
+            value("_id_").is_some_and(|id| !matches!(id, OscType::String(id) if id == "fake"));
+        // Tidal adds `nudge`, in seconds, to the time tag but not to the cycle.
+        let nudge = match value("nudge").and_then(number) {
+            Some(seconds) if has_pattern_id => seconds,
+            _ => 0.0,
+        };
         let cycle = value("cycle").and_then(number);
         let speed = value("cps").and_then(number).filter(|&cps| cps > 0.0);
         Some(Self {
@@ -52,9 +64,10 @@ impl<'a> TidalEvent<'a> {
             position: cycle
                 .zip(speed)
                 .map(|(cycle, cycles_per_second)| CyclePosition {
-                    cycle,
+                    cycle: cycle + nudge * cycles_per_second,
                     cycles_per_second,
                 }),
+            has_pattern_id,
         })
     }
 
@@ -76,11 +89,21 @@ impl<'a> TidalEvent<'a> {
 pub struct TidalClock {
     /// The last event that has sounded, and those that are still to come.
     marks: BTreeMap<Instant, CyclePosition>,
+    /// When the latest event of a running pattern sounds.
+    last_pattern_event: Option<Instant>,
 }
 
 impl TidalClock {
     /// Notes an event as soon as it arrives. It sounds `at` that instant.
     pub fn add(&mut self, event: &TidalEvent, at: Instant) {
+        if event.has_pattern_id {
+            self.last_pattern_event = Some(at);
+        } else if self
+            .last_pattern_event
+            .is_some_and(|last| at < last + PATTERN_MEMORY)
+        {
+            return;
+        }
         self.marks
             .extend(event.position.map(|position| (at, position)));
         if self.marks.len() > MAX_MARKS {
@@ -127,6 +150,28 @@ mod tests {
     use super::*;
 
     #[test]
+    fn neither_a_one_off_nor_a_nudge_moves_the_beat() {
+        let start = Instant::now();
+        let mut clock = TidalClock::default();
+        let mut beat_after = |seconds: f64, cycle: f32, extra: &[OscType]| {
+            let common = ["cps".into(), 0.5_f32.into(), "cycle".into(), cycle.into()];
+            let message = OscMessage {
+                addr: ADDRESS.into(),
+                args: [&common, extra].concat(),
+            };
+            let at = start + Duration::from_secs_f64(seconds);
+            clock.add(&TidalEvent::of(&message).unwrap(), at);
+            clock.reading(at, 4.0).unwrap().beat.unwrap()
+        };
+        let id = || ["_id_".into(), "1".into()];
+        assert_eq!(beat_after(0.0, 10.0, &id()), 40.0);
+        assert_eq!(beat_after(0.5, 0.0, &[]), 41.0);
+        assert_eq!(beat_after(1.0, 0.0, &["_id_".into(), "fake".into()]), 42.0);
+        let nudged = [id(), ["nudge".into(), 0.25_f32.into()]].concat();
+        assert_eq!(beat_after(2.25, 11.0, &nudged), 44.5);
+    }
+
+    #[test]
     fn the_bar_stays_on_the_cycle_through_ten_minutes_of_changing_tempo() {
         let speed_at = |seconds: f64| 0.6 + 0.2 * (seconds / 9.0).cos();
         let cycle_at = |seconds: f64| 2430.0 + 0.6 * seconds + 1.8 * (seconds / 9.0).sin();
@@ -145,6 +190,7 @@ mod tests {
                     sound: None,
                     orbit: 0,
                     position: Some(position),
+                    has_pattern_id: true,
                 };
                 clock.add(&event, instant(now + 0.2));
             }

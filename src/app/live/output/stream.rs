@@ -26,13 +26,17 @@ const FPS: u32 = 30;
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 /// A stream that has run for this long has worked, so its next failure is news.
 const WORKING_TIME: Duration = Duration::from_secs(3);
-/// How long ffmpeg may take to finish a stream that is stopped.
+/// How long ffmpeg may take to finish a stream that is stopped. A receiver may never read the rest.
 const FINISHING_TIME: Duration = Duration::from_secs(2);
+/// The same for a file, which may not play if it is left unfinished.
+const FILE_FINISHING_TIME: Duration = Duration::from_secs(60);
 
 /// Pictures as they are, with their alpha.
 const RAW: &str = "-c:v rawvideo -pix_fmt rgba -f nut";
 const H264: &str =
     "-c:v libx264 -preset ultrafast -tune zerolatency -crf 20 -g 30 -pix_fmt yuv420p";
+/// libvpx's defaults are far too slow for a live picture.
+const VP9: &str = "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -lag-in-frames 0 -row-mt 1 -crf 30 -b:v 0 -pix_fmt yuva420p";
 
 /// Where a stream goes, as ffmpeg's arguments.
 pub struct StreamTarget {
@@ -45,13 +49,15 @@ pub struct StreamTarget {
 /// The scheme of an address such as `tcp://host:9000`. A letter before a colon is a drive.
 fn scheme_of(target: &str) -> Option<&str> {
     let (scheme, _) = target.split_once(':')?;
-    (scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric())).then_some(scheme)
+    let is_word = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme.chars().all(|c| c.is_ascii_alphanumeric());
+    (scheme.len() > 1 && is_word).then_some(scheme)
 }
 
 /// ffmpeg's options for a target. They keep the alpha wherever the target can take it.
-fn usual_options(target: &str) -> String {
+fn usual_options(scheme: Option<&str>, target: &str) -> String {
     let h264 = format!("{H264} {BT709_OPTIONS}");
-    match (scheme_of(target), extension(target.as_ref()).as_str()) {
+    match (scheme, extension(target.as_ref()).as_str()) {
         (Some("rtmp" | "rtmps"), _) => format!("{h264} -f flv"),
         (Some("rtsp"), _) => format!("{h264} -f rtsp"),
         (Some("rtp"), _) => format!("{h264} -f rtp_mpegts"),
@@ -62,7 +68,8 @@ fn usual_options(target: &str) -> String {
         (None, "mkv") => "-c:v ffv1 -pix_fmt bgra".into(),
         (None, "mov") => "-c:v qtrle -pix_fmt argb".into(),
         (None, "mp4" | "m4v" | "ts" | "flv" | "m3u8") => h264,
-        // Other containers, such as WebM, refuse H.264, so ffmpeg chooses.
+        (None, "webm") => format!("{VP9} {BT709_OPTIONS}"),
+        // Other containers may refuse H.264, so ffmpeg chooses.
         (None, _) => String::new(),
     }
 }
@@ -71,24 +78,16 @@ impl StreamTarget {
     /// Reads the argument of `:stream`: a target, and perhaps options for ffmpeg in place of the usual ones.
     pub fn parse(argument: &str) -> anyhow::Result<Self> {
         let (name, own_options) = crate::app::protocol::commands::first_word(argument);
-        let name = name
-            .strip_prefix("file:")
-            .map_or(name.clone(), String::from);
+        let (scheme, name) = match name.strip_prefix("file:") {
+            Some(path) => (None, path),
+            None => (scheme_of(&name), name.as_str()),
+        };
         ensure!(
             !name.is_empty() && !name.starts_with('-'),
             "the target comes first, and ffmpeg's options after it"
         );
-        let options = if own_options.is_empty() {
-            usual_options(&name)
-        } else {
-            own_options.into()
-        };
-        let words =
-            shlex::split(&options).context("ffmpeg's options have a quote that is not closed")?;
-        let mut arguments: Vec<OsString> = words.into_iter().map(Into::into).collect();
-
-        let path = Path::new(&name);
-        let is_address = scheme_of(&name).is_some();
+        let path = Path::new(name);
+        let is_address = scheme.is_some();
         ensure!(
             is_address || !path.is_file(),
             "{name}: this file exists; choose another name"
@@ -98,14 +97,24 @@ impl StreamTarget {
             !(is_file && name.starts_with("/dev/")),
             "{name}: there is no such device"
         );
+
+        let options = match own_options {
+            // With a variable rate, a picture that a slow encoder misses need not be repeated.
+            "" if is_file => format!("-fps_mode vfr {}", usual_options(scheme, name)),
+            "" => usual_options(scheme, name),
+            own => own.into(),
+        };
+        let words =
+            shlex::split(&options).context("ffmpeg's options have a quote that is not closed")?;
+        let mut arguments: Vec<OsString> = words.into_iter().map(Into::into).collect();
         arguments.push(if is_file { "-n" } else { "-y" }.into());
         arguments.push(if is_address {
-            name.as_str().into()
+            name.into()
         } else {
             ffmpeg::file_url(path)
         });
         Ok(Self {
-            name,
+            name: name.into(),
             arguments,
             is_file,
         })
@@ -113,6 +122,10 @@ impl StreamTarget {
 
     fn start(&self, [width, height]: [u32; 2]) -> Result<(FfmpegProcess, ChildStdin), String> {
         let mut command = ffmpeg::command("ffmpeg");
+        if self.is_file {
+            // Counting frames would make the film play too fast wherever some were missed.
+            command.args(["-use_wallclock_as_timestamps", "1"]);
+        }
         command
             .args([
                 "-f",
@@ -156,6 +169,7 @@ pub struct LiveStream {
     state: Arc<StreamState>,
     sender: JoinHandle<()>,
     next_picture: Instant,
+    finishing_time: Duration,
 }
 
 fn frame_interval() -> Duration {
@@ -175,6 +189,11 @@ impl LiveStream {
             process: Mutex::new(Some(process)),
             is_stopping: AtomicBool::new(false),
         });
+        let finishing_time = if target.is_file {
+            FILE_FINISHING_TIME
+        } else {
+            FINISHING_TIME
+        };
         let for_thread = state.clone();
         let channels = channels.clone();
         let sender = std::thread::Builder::new()
@@ -185,6 +204,7 @@ impl LiveStream {
             state,
             sender,
             next_picture: Instant::now(),
+            finishing_time,
         })
     }
 
@@ -203,10 +223,10 @@ impl LiveStream {
         *self.state.newest.lock() = picture.into();
     }
 
-    /// Ends the stream, and waits a short while for ffmpeg to finish it.
+    /// Ends the stream, and waits for ffmpeg to finish it.
     pub fn stop(self) {
         self.state.is_stopping.store(true, Ordering::SeqCst);
-        let deadline = Instant::now() + FINISHING_TIME;
+        let deadline = Instant::now() + self.finishing_time;
         while let Some(process) = &mut *self.state.process.lock()
             && matches!(process.child.try_wait(), Ok(None))
             && Instant::now() < deadline
@@ -309,7 +329,13 @@ mod tests {
             arguments("\"a b.avi\" -c:v png").unwrap(),
             "-c:v png -n file:a b.avi"
         );
-        assert_eq!(arguments("a.webm").unwrap(), "-n file:a.webm");
+        for name in ["1230:a.gif", "file:gig:1.gif"] {
+            let path = name.trim_start_matches("file:");
+            assert_eq!(
+                arguments(name).unwrap(),
+                format!("-fps_mode vfr -n file:{path}")
+            );
+        }
         let existing = crate::testing::write(".mkv", "");
         for refused in [
             "-y a.mkv",

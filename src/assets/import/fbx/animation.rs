@@ -4,7 +4,7 @@
 
 use glam::FloatExt;
 
-use super::nodes::{index_of, is_visibility_ignored, orthographic_unit};
+use super::nodes::{index_of, is_visibility_ignored, orthographic_unit, view_height};
 use super::{check_numbers, deformers, diagnostic, limited_allocator, rotation, vector};
 use crate::assets::import::names::UniqueNames;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -169,7 +169,7 @@ impl FbxClipBuilder<'_> {
             }
             (ufbx::ElementType::Camera, _) => {
                 let camera = &scene.cameras[index];
-                self.add_lens(camera, property, orthographic_unit(scene, camera))
+                self.add_lens(scene, camera, property)
             }
             _ => Ok(()),
         }
@@ -214,9 +214,9 @@ impl FbxClipBuilder<'_> {
     /// Animates a camera's zoom. Its aperture mode says which property decides that.
     fn add_lens(
         &mut self,
+        scene: &ufbx::Scene,
         camera: &ufbx::Camera,
         property: &ufbx::BakedProp,
-        orthographic_unit: f64,
     ) -> Result<()> {
         let Some(at_rest) =
             ufbx::find_prop(&camera.element.props, &property.name).map(|it| it.value_vec4.x)
@@ -234,15 +234,15 @@ impl FbxClipBuilder<'_> {
             "OrthoZoom" if !is_perspective => std::convert::identity,
             _ => return Ok(()),
         };
+        let tangent = view_height(scene, camera.field_of_view_tan);
+        let height =
+            orthographic_unit(scene, camera) * view_height(scene, camera.orthographic_size);
         let lens_key = |(time, value): (f64, f64)| {
             let zoom = size_of(value) / size_of(at_rest);
             if is_perspective {
-                (time, [2.0 * (zoom * camera.field_of_view_tan.y).atan()])
+                (time, [2.0 * (zoom * tangent).atan()])
             } else {
-                (
-                    time,
-                    [zoom * orthographic_unit * camera.orthographic_size.y / 2.0],
-                )
+                (time, [zoom * height / 2.0])
             }
         };
         let animated = if is_perspective {

@@ -72,6 +72,15 @@ struct CornerPainter<'a> {
     patch: u32,
     uvs: &'a ufbx::VertexVec2,
     texture: Option<&'a ufbx::Texture>,
+    /// FBX does not say whether a material uses the vertex colours. Beside a texture or a colour that the
+    /// artist has chosen, they usually hold masks for a game's shaders.
+    uses_vertex_colors: bool,
+}
+
+/// Whether a material has no hue, like those that exporters write by default.
+fn is_grey(material: &ufbx::Material) -> bool {
+    let color = material.pbr.base_color.value_vec4;
+    color.x == color.y && color.y == color.z
 }
 
 impl<'a> CornerPainter<'a> {
@@ -88,6 +97,7 @@ impl<'a> CornerPainter<'a> {
                 .find(is_used)
                 .map_or(&mesh.vertex_uv, |set| &set.vertex_uv),
             texture,
+            uses_vertex_colors: texture.is_none() && material.is_none_or(is_grey),
         }
     }
 
@@ -113,8 +123,7 @@ impl<'a> CornerPainter<'a> {
     }
 
     fn color(&self, corner: usize) -> Option<[u8; 4]> {
-        // Beside a texture, vertex colours usually hold masks for a game's shaders.
-        if self.texture.is_some() {
+        if !self.uses_vertex_colors {
             return None;
         }
         let colors = &self.mesh.vertex_color;

@@ -139,14 +139,26 @@ pub fn is_visibility_ignored(node: &ufbx::Node) -> bool {
     node.scale_helper.as_deref().unwrap_or(node).bone.is_some()
 }
 
+/// The height of a camera's view, from its `size` as an angle, a tangent or a length.
+///
+/// Blender always writes that the lens fits the picture's width, although by default it fits the longer
+/// side. So in an upright picture, the stated width is really the height.
+pub fn view_height(scene: &ufbx::Scene, size: ufbx::Vec2) -> f64 {
+    match scene.metadata.exporter {
+        ufbx::Exporter::BlenderBinary => size.x.min(size.y),
+        _ => size.y,
+    }
+}
+
 fn convert_camera(scene: &ufbx::Scene, camera: &ufbx::Camera) -> ModelCamera {
     let or_one = |number: f64| if number.is_finite() { number } else { 1.0 };
     let lens = match camera.projection_mode {
-        ufbx::ProjectionMode::Perspective => {
-            ModelCamera::perspective_lens(or_one(camera.field_of_view_deg.y.to_radians()))
-        }
+        ufbx::ProjectionMode::Perspective => ModelCamera::perspective_lens(or_one(
+            view_height(scene, camera.field_of_view_deg).to_radians(),
+        )),
         ufbx::ProjectionMode::Orthographic => {
-            let height = orthographic_unit(scene, camera) * camera.orthographic_size.y;
+            let height =
+                orthographic_unit(scene, camera) * view_height(scene, camera.orthographic_size);
             ModelCamera::orthographic_lens(or_one(height / 2.0))
         }
     };
