@@ -9,7 +9,8 @@
 //!    [`View::strokes`] lists the finished strokes and hatching.
 //! 3. A [`Renderer`] draws it: into a [`Picture`], or into a texture of your own [`wgpu`] program.
 //!
-//! None of them prints, starts a process, catches a signal or changes the working folder.
+//! None of them prints, catches a signal or changes the working folder. They start no process but
+//! ffmpeg's, and those only if a script uses a film as a picture.
 //!
 //! `examples/` has a program for each use, and `docs/library.md` explains them.
 //! `docs/architecture.md` is the way into the code.
@@ -25,6 +26,8 @@ mod assets;
 mod base;
 mod engine;
 mod export;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod render;
 mod script;
 mod session;
@@ -37,19 +40,6 @@ pub use api::{
 };
 /// The version of wgpu whose devices and textures a [`Renderer`] takes.
 pub use wgpu;
-
-/// The entry point for `tests/fuzz`: reads, repairs and poses a model. An error is formatted and
-/// discarded, so that a panic in formatting is found too.
-#[cfg(fuzzing)]
-pub fn fuzz_model(path: &std::path::Path) {
-    let model = assets::import::read(path, &mut Default::default()).and_then(|asset| {
-        engine::scene::Model::new(asset, &Default::default(), &Default::default())
-    });
-    model.map_or_else(
-        |error| drop(error.to_string()),
-        |model| model.pose_every_clip(),
-    );
-}
 
 /// Runs the `inkloop` command with this process's arguments. Call it on the main thread.
 #[cfg(feature = "app")]

@@ -1,4 +1,4 @@
-//! Offers each input to every reader of models, so that any small model can serve as a seed.
+//! Offers each input to every reader of files, so that any small file can serve as a seed.
 
 #![no_main]
 
@@ -6,7 +6,14 @@ use std::sync::LazyLock;
 
 use tempfile::TempDir;
 
-static FOLDER: LazyLock<TempDir> = LazyLock::new(|| tempfile::tempdir().expect("a temporary folder"));
+const EXTENSIONS: [&str; 11] = [
+    "obj", "ply", "stl", "glb", "fbx", "svg", "data", "take", "ron", "sketches", "rhai",
+];
+/// A model that makes its reader open the input as a material library.
+const PAINTED_OBJ: &[u8] = b"mtllib input.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nl 1 2";
+
+static FOLDER: LazyLock<TempDir> =
+    LazyLock::new(|| tempfile::tempdir().expect("a temporary folder"));
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let write = |name: &str, content: &[u8]| {
@@ -14,7 +21,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         std::fs::write(&path, content).expect("a temporary file");
         path
     };
-    write("m.mtl", bytes);
-    inkloop::fuzz_model(&write("painted.obj", b"mtllib m.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nl 1 2"));
-    ["m.obj", "m.ply", "m.stl", "m.glb", "m.fbx"].iter().for_each(|name| inkloop::fuzz_model(&write(name, bytes)));
+    write("input.mtl", bytes);
+    inkloop::fuzzing::read(&write("painted.obj", PAINTED_OBJ));
+    for extension in EXTENSIONS {
+        inkloop::fuzzing::read(&write(&format!("input.{extension}"), bytes));
+    }
 });
