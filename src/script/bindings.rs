@@ -3,14 +3,15 @@
 use std::any::TypeId;
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
-use rhai::{Array, Dynamic, Engine, ImmutableString, NativeCallContext};
+use rhai::{AST, Array, Dynamic, Engine, ImmutableString, NativeCallContext};
 
 use super::interpreter::RhaiResult;
 use super::output::{self, ScriptOutput};
 use super::{arguments, errors, presets};
 use crate::assets::import;
-use crate::base::diagnostic::{Diagnostic, Result, Span};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::engine::look::{Group, LookNode, Name, Setting, SettingKey, ShapeCode, Value};
 
 /// The most arguments that a setter takes. More must be given as one list.
@@ -159,6 +160,18 @@ impl Invocation<'_> {
         Ok(())
     }
 
+    /// `demo(name)`: removes all objects, and compiles the bundled script that is to run next.
+    fn prepare_demo(&mut self, name: &str) -> Result<AST> {
+        if name != "harbour" {
+            return Err(
+                Diagnostic::error(format!("no demo is named {name:?}")).suggest(name, ["harbour"])
+            );
+        }
+        self.remove(LookNode::defaults(Group::Object))?;
+        let script = SourceText::new("<harbour>", include_str!("../../scenes/harbour.rhai"));
+        Arc::make_mut(&mut self.output.sources).compile(&Span::whole(&script), Path::new(""))
+    }
+
     /// `as_console()`: what follows goes in a new layer above the present one.
     fn start_layer(&mut self) -> Result<()> {
         self.check_is_in_file()?;
@@ -290,6 +303,10 @@ fn register_commands(engine: &mut Engine) {
         )
         .register_fn("demo", |call: NativeCallContext| {
             invoke(&call, |it| it.demo())
+        })
+        .register_fn("demo", |call: NativeCallContext, name: Text| {
+            let script = invoke(&call, |it| it.prepare_demo(&name))?;
+            call.engine().run_ast(&script)
         })
         .register_fn("as_console", |call: NativeCallContext| {
             invoke(&call, |it| it.start_layer())

@@ -139,8 +139,8 @@ pub const FUNCTION_HELP: &[FunctionHelp] = &[
     ),
     call(
         "demo",
-        "demo()",
-        "Keeps the demo scene, even if the script adds objects of its own. It only works in a script file.",
+        "demo(), demo(\"harbour\")",
+        "`demo()` keeps the demo scene, even if the script adds objects of its own. It only works in a script file. `demo(\"harbour\")` replaces all objects by a harbour town.",
     ),
     call(
         "as_console",

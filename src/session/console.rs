@@ -47,6 +47,8 @@ pub struct Evaluation {
     pub console: ConsoleState,
     /// Whether the input changed nothing, and so needs no build and no step of undo.
     pub is_query: bool,
+    /// The nodes to which the input gave settings.
+    pub changed_nodes: BTreeSet<LookNode>,
     pub printed: Vec<String>,
     pub warnings: Vec<Diagnostic>,
     /// The value to show to the user.
@@ -93,11 +95,15 @@ impl ConsoleState {
             ..self.clone()
         };
         let settings = &console.layer.settings;
-        let new_settings = settings
+        let new_settings: Vec<(&SettingKey, &Setting)> = settings
             .iter()
             .filter(|(key, setting)| !self.holds(key, setting))
-            .map(|(_, setting)| setting);
-        builder::try_closures(new_settings, now)?;
+            .collect();
+        builder::try_closures(new_settings.iter().map(|&(_, setting)| setting), now)?;
+        let changed_nodes = new_settings
+            .iter()
+            .map(|(key, _)| key.node.clone())
+            .collect();
         // A setting that is typed again outranks the file's again.
         console.shadowed.retain(|key| {
             let setting = settings.get(key);
@@ -112,6 +118,7 @@ impl ConsoleState {
         Ok(Evaluation {
             console,
             is_query,
+            changed_nodes,
             printed: output.printed,
             warnings: output.warnings,
             value,

@@ -12,6 +12,7 @@ use crate::assets::import;
 use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::engine::look::{Group, LookNode, Setting, SettingKey, SettingsLayer, Value};
 use crate::engine::scene::file as scene_file;
+use crate::script::lexer::Token;
 use crate::script::{
     self, Environment, MAX_SOURCE_BYTES, ScriptOutput, TransitionRequest, blocks, lexer,
 };
@@ -125,7 +126,7 @@ struct FileRunner {
     environment: Environment,
     /// Whether any script had more than comments.
     has_run_code: bool,
-    /// Whether any script that makes objects has a muted block, which may be why there are none.
+    /// Whether a muted block of any script would make objects, which may be why there are none.
     has_muted_objects: bool,
 }
 
@@ -192,10 +193,7 @@ impl FileRunner {
         output: &mut ScriptOutput,
     ) -> Result<()> {
         self.has_run_code |= lexer::code_tokens(&source.text).next().is_some();
-        let makes_objects = ["add(", "load("]
-            .iter()
-            .any(|call| source.text.contains(call));
-        self.has_muted_objects |= makes_objects && source.text.lines().any(blocks::is_muted_line);
+        self.has_muted_objects |= has_muted_objects(&source.text);
         let no_base = Environment::default();
         for bytes in lexer::parts(&source.text) {
             let part = Span::new(source, bytes);
@@ -204,6 +202,13 @@ impl FileRunner {
         }
         Ok(())
     }
+}
+
+/// Whether the muted lines of a script have a call that may make objects.
+fn has_muted_objects(script: &str) -> bool {
+    let is_maker = |token: Token| matches!(token.text, "add" | "load" | "demo" | "import");
+    let mut muted_lines = script.lines().filter(|line| blocks::is_muted_line(line));
+    muted_lines.any(|line| lexer::code_tokens(&blocks::with_mute_toggled(line)).any(is_maker))
 }
 
 /// The folder that the names in the file at `path` are relative to. It is empty for a bare name.
@@ -256,6 +261,11 @@ mod tests {
                 .is_empty()
         };
         assert!(!has_objects("blank();\n\n//~ add(\"cube\");"));
+        assert!(!has_objects("blank();\n\n//~ add (\"cube\");"));
+        assert!(!has_objects("blank();\n\n//~ import \"town\";"));
         assert!(has_objects("blank();\n\n//~ paper(\"rough\");"));
+        assert!(has_objects(
+            "blank(); // add(\"cube\")\n\n//~ paper(\"rough\");"
+        ));
     }
 }

@@ -24,6 +24,7 @@ mod document;
 mod file_layers;
 pub mod hand_edits;
 mod history;
+mod idle_nodes;
 mod inputs;
 pub mod listening;
 mod models;
@@ -385,6 +386,10 @@ impl Session {
         let mut warnings = evaluation.warnings;
         if !evaluation.is_query {
             warnings.extend(self.document.push_step(evaluation.console)?);
+            // A new name that nothing uses has its warning already. Start-up code may use it later.
+            if warnings.is_empty() && !self.document.is_starting() {
+                warnings = idle_nodes::warnings(&evaluation.changed_nodes, &self.document);
+            }
         }
         self.transition = evaluation.transition;
         self.last_selection = evaluation.selection;

@@ -15,7 +15,7 @@ use crate::base::progress::{LoadProgress, ProgressListener};
 use crate::engine::look::{
     self, Group, Look, LookNode, Moment, Name, ObjectShape, PatchStyle, PointLists, Shape, Value,
 };
-use crate::engine::mesh::{Geometry, MeshOptions, shapes};
+use crate::engine::mesh::{Geometry, MeshOptions, built_in};
 use crate::engine::scene::asset::{MeshAsset, ModelAsset};
 use crate::engine::scene::{Model, ModelMeshOptions, ShapeAtRest};
 use crate::engine::shapes::{ShapeAsset, ShapeAssetKey, ShapeAssets, surveys};
@@ -220,9 +220,9 @@ impl ModelKey {
                     ..model
                 });
             }
-            ModelOrigin::Shape(name) => generated(shapes::generate(name).unwrap_or_default()),
+            ModelOrigin::Shape(name) => generated(built_in::generate(name).unwrap_or_default()),
             ModelOrigin::Memory(mesh) => generated(Geometry::clone(&mesh.geometry)),
-            ModelOrigin::Gear { teeth } => generated(shapes::gear(*teeth)),
+            ModelOrigin::Gear { teeth } => generated(built_in::gear(*teeth)),
             ModelOrigin::File(path) => {
                 import::read(&files.resolve(path), reading).map_err(|error| {
                     with_relative_name(error, files, path).attributed_to(spans.model)

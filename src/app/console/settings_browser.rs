@@ -2,7 +2,6 @@
 //!
 //! It opens on those that are in use. A search looks through all.
 
-use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use ratatui::Frame;
@@ -131,31 +130,10 @@ pub fn is_own(key: &SettingKey, look: &Look) -> bool {
 /// The settings that shape the picture: those of the objects, lights and defaults, and of every brush, hatching
 /// and so on that those name. The user's own come first.
 fn keys_in_use(look: &Look) -> Vec<SettingKey> {
-    let acts_by_itself = |node: &&LookNode| {
-        node.name.is_none()
-            || matches!(
-                node.group,
-                Group::Object | Group::Light | Group::Camera | Group::Param
-            )
-    };
-    let mut nodes: Vec<LookNode> = look.defined().filter(acts_by_itself).cloned().collect();
-    let mut seen: BTreeSet<LookNode> = nodes.iter().cloned().collect();
-    let mut keys = Vec::new();
-    let mut next = 0;
-    while let Some(node) = nodes.get(next).cloned() {
-        next += 1;
-        for key in node.keys().filter(|key| is_own(key, look)) {
-            if let ParamKind::Name(group) | ParamKind::Names(group, _) = key.param().kind {
-                let names = match &look.setting(&key).value {
-                    Value::Texts(names) => names.to_vec(),
-                    other => other.text().into_iter().cloned().collect(),
-                };
-                let named = names.iter().map(|name| LookNode::named(group, name));
-                nodes.extend(named.filter(|node| seen.insert(node.clone())));
-            }
-            keys.push(key);
-        }
-    }
+    let in_use = look.nodes_in_use(&[]);
+    let nodes = look.defined().filter(|node| in_use.contains(node));
+    let all_keys = nodes.flat_map(LookNode::keys);
+    let mut keys: Vec<SettingKey> = all_keys.filter(|key| is_own(key, look)).collect();
     let is_built_in = |key: &SettingKey| {
         let span = look.setting(key).span.as_ref();
         span.is_none_or(|span| {
@@ -190,7 +168,7 @@ impl SettingsBrowser {
         Some((key, value.clone()))
     }
 
-    /// The settings that match every word of the filter.
+    /// The settings that match every word of the filter. Those of the nodes in use come first.
     fn matching_keys(&self, look: &Look) -> Vec<SettingKey> {
         let words: Vec<String> = self
             .filter
@@ -206,7 +184,10 @@ impl SettingsBrowser {
             };
             node.keys().filter(matches).collect::<Vec<_>>()
         };
-        look.defined().flat_map(of_node).collect()
+        let in_use = look.nodes_in_use(&[]);
+        let mut keys: Vec<SettingKey> = look.defined().flat_map(of_node).collect();
+        keys.sort_by_key(|key| !in_use.contains(&key.node));
+        keys
     }
 
     pub fn press(&mut self, key: KeyEvent, look: &Look) -> KeyOutcome {
@@ -348,5 +329,30 @@ impl SettingsBrowser {
             _ => key.param().help.into(),
         });
         frame.render_widget(Paragraph::new(help.unwrap_or_default()).dim(), foot);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::show;
+
+    #[test]
+    fn a_search_lists_the_brush_in_use_before_the_others() {
+        let look = &show(r#"add("cube"); brush("zigzag"); all().crease("zigzag");"#).look;
+        let mut browser = SettingsBrowser {
+            filter: "brush wiggle".into(),
+            ..SettingsBrowser::default()
+        };
+        browser.refresh(look);
+        let place_of = |name: &str| {
+            let node = LookNode::named(Group::Brush, name);
+            browser
+                .keys
+                .iter()
+                .position(|key| key.node == node)
+                .unwrap()
+        };
+        assert!(place_of("zigzag") < place_of("charcoal"));
     }
 }

@@ -3,7 +3,7 @@
 use super::commands::COMMANDS;
 use super::help;
 use crate::engine::look::{Group, Look, LookNode, ParamKind, SHAPE_CALLS, SettingKey, ShapeCall};
-use crate::engine::mesh::shapes;
+use crate::engine::mesh::built_in;
 use crate::script::lexer::{Token, TokenKind};
 use crate::script::{FUNCTION_HELP, FunctionHelp, lexer, presets};
 
@@ -199,7 +199,7 @@ fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
             call if let Some(group) = Group::called(call) => Some(ParamKind::Name(group)),
             "shot" => Some(ParamKind::Name(Group::Camera)),
             "group" => return group_names(look),
-            "add" => Some(ParamKind::Choice(shapes::NAMES)),
+            "add" => Some(ParamKind::Choice(built_in::NAMES)),
             "preset" => Some(ParamKind::Choice(presets::NAMES)),
             _ => None,
         }

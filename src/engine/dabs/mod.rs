@@ -10,7 +10,6 @@ mod sampler;
 mod tests;
 
 use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::quality::FixedState;
 use glam::{Vec3, vec3};
@@ -27,6 +26,8 @@ use sampler::{DabLayer, DabLayers, DabSampler, PaintedTriangle};
 /// No more surfaces get dabs once there are this many. A full picture has about a tenth of it.
 const MAX_DABS: usize = 600_000;
 const FACES_PER_TASK: usize = 2048;
+/// The limit is checked after each wave of this many tasks, so it cuts at the same place on any number of threads.
+const TASKS_PER_WAVE: usize = 16;
 /// Finer dabs would be too many, and too small to read as strokes. In points.
 const MIN_SPACING: f32 = 4.0;
 
@@ -80,16 +81,21 @@ pub fn place(painting: &Painting, surfaces: &[&Surface], eye: &Eye) -> Vec<Dab> 
         }
     }
 
-    let count = AtomicUsize::new(0);
-    let place_task = |(surface, faces): (&Surface, std::ops::Range<usize>)| {
-        if count.load(Ordering::Relaxed) > MAX_DABS {
-            return Vec::new();
-        }
-        let dabs = on_faces(surface, faces.map(|face| Face(face as u32)), &layers, eye);
-        count.fetch_add(dabs.len(), Ordering::Relaxed);
-        dabs
+    let place_task = |(surface, faces): &(&Surface, std::ops::Range<usize>)| {
+        on_faces(
+            surface,
+            faces.clone().map(|face| Face(face as u32)),
+            &layers,
+            eye,
+        )
     };
-    let mut dabs: Vec<Dab> = tasks.into_par_iter().flat_map_iter(place_task).collect();
+    let mut dabs: Vec<Dab> = Vec::new();
+    for wave in tasks.chunks(TASKS_PER_WAVE) {
+        if dabs.len() > MAX_DABS {
+            break;
+        }
+        dabs.par_extend(wave.par_iter().flat_map_iter(place_task));
+    }
     if let Some(index) = painting.page_style {
         dabs.extend(on_sky(&layers[index], eye));
     }

@@ -85,7 +85,7 @@ fn for_a_level_projector_the_warp_is_that_of_appendix_b() {
 #[test]
 fn split_triangles_leave_no_cracks_and_stay_few() {
     let warp = concave(dvec3(0.3, 0.4, 2.6), dvec3(-0.2, 0.1, 1.2));
-    let cube = crate::engine::mesh::shapes::generate("cube").unwrap();
+    let cube = crate::engine::mesh::built_in::generate("cube").unwrap();
     let clip_from_eye = Mat4::from_cols(
         glam::Vec4::X,
         glam::Vec4::Y,
@@ -249,7 +249,7 @@ fn assert_eyes_share_patterns(objects: [String; 2]) {
 fn crossing_an_edge_of_the_cube_adds_no_pops_on_a_dome() {
     // The same motion twice, turned about the dome's axis: over the middle of an edge, and towards
     // a corner.
-    let knot = crate::engine::mesh::shapes::generate("knot").unwrap();
+    let knot = crate::engine::mesh::built_in::generate("knot").unwrap();
     let [low, high] = crate::engine::mesh::bounding_box(knot.positions.iter().copied());
     let file = write_obj(&crate::assets::import::test_models::moved(&knot, |it| {
         it - low.midpoint(high)

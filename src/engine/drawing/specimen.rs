@@ -8,7 +8,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use super::media::{Paper, PaperPin, PatchPaint};
 use super::{Background, Drawing, Medium, StrokePoint, Surface};
 use crate::engine::look::{Color, Name};
-use crate::engine::mesh::{Mesh, MeshOptions, shapes};
+use crate::engine::mesh::{Mesh, MeshOptions, built_in};
 use crate::engine::scene::PosedMesh;
 
 const WHITE: Color = Color([1.0; 4]);
@@ -17,7 +17,7 @@ impl Drawing {
     /// A drawing with a plain surface, a mirrored surface and a stroke in view. On pinned paper it
     /// takes the rich variant of each pass.
     pub fn specimen(is_pinned: bool) -> Self {
-        let cube = shapes::generate("cube").unwrap_or_default();
+        let cube = built_in::generate("cube").unwrap_or_default();
         let cube = Arc::new(Mesh::new(cube, MeshOptions::default()));
         let pin = PaperPin {
             origin: Vec2::ZERO,

@@ -101,13 +101,15 @@ impl Inspection {
     /// The frame's steadiness, pops and events.
     pub fn summary(&self) -> &Arc<InspectionSummary> {
         self.summary.get_or_init(|| {
+            let pops = pops::find_pops(self);
             Arc::new(InspectionSummary {
                 steadiness: Steadiness::new(
                     &self.view,
                     self.slide_samples(),
+                    &pops,
                     self.points_per_pixel,
                 ),
-                pops: pops::find_pops(self),
+                pops,
                 events: events::find_events(self),
             })
         })

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::Pop;
 use super::slide::{POP_THRESHOLD_PX, SlideSample, slope_around, spaced_along};
 use crate::engine::coherence::FittedBrushPath;
 use crate::engine::look::LineKind;
@@ -21,6 +22,8 @@ pub struct Steadiness {
     brush_path_count: usize,
     /// The 95th percentile of dt/ds over the 5th, in the worst frame.
     pub stretch: f64,
+    /// The pixels of the pops that can be seen. This alone counts every kind of line.
+    pub visible_pops_px: usize,
 }
 
 /// The steadiness of a frame as a trace stores it. The field names are part of that format.
@@ -38,7 +41,13 @@ fn is_visible_silhouette(lines: &TrackedLines) -> bool {
 }
 
 impl Steadiness {
-    pub(super) fn new(view: &EyeView, samples: &[SlideSample], points_per_pixel: f32) -> Self {
+    pub(super) fn new(
+        view: &EyeView,
+        samples: &[SlideSample],
+        pops: &[Pop],
+        points_per_pixel: f32,
+    ) -> Self {
+        let visible_pops = pops.iter().filter(|pop| pop.is_visible);
         let brush_paths: Vec<&FittedBrushPath> = view
             .lines
             .iter()
@@ -50,6 +59,7 @@ impl Steadiness {
             frame_count: 1,
             brush_path_count: brush_paths.len(),
             stretch: measure_stretch(&brush_paths, points_per_pixel),
+            visible_pops_px: visible_pops.map(|pop| pop.length_px).sum(),
             ..Self::default()
         };
         for sample in samples {
@@ -112,6 +122,7 @@ impl std::iter::Sum for Steadiness {
             total.total_slide_px += part.total_slide_px;
             total.popped_count += part.popped_count;
             total.brush_path_count += part.brush_path_count;
+            total.visible_pops_px += part.visible_pops_px;
             total.stretch = total.stretch.max(part.stretch);
         }
         total

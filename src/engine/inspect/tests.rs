@@ -256,3 +256,14 @@ fn a_zoom_keeps_strokes_on_their_surface_and_a_click_finds_its_path() {
             && pick_brush_path(&frame.view, source, point) == Some(patterned.brush_paths[0].id)
     );
 }
+
+#[test]
+fn the_pops_of_creases_are_counted() {
+    let code = r#"add("cube"); all().silhouette(false).crease("pen"); coherence().fit("off"); camera().orbit(time * 600, 15);"#;
+    let total: Steadiness = frames(code, 10)
+        .iter()
+        .map(|it| it.summary().steadiness)
+        .sum();
+    assert_eq!(total.pop_percent(), 0.0);
+    assert!(total.visible_pops_px > 100, "{}", total.visible_pops_px);
+}

@@ -1,6 +1,6 @@
 //! The settings from one origin: the built-in style, the scene, the scripts or the console.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::{
@@ -82,6 +82,8 @@ pub struct SettingsLayer {
     /// Every node that was named, and where it first was. Naming a node defines it, unless it is an
     /// object.
     pub named: BTreeMap<LookNode, Option<Span>>,
+    /// The nodes that were named by settings which [`Self::blank`] has since dropped. They are no mistakes.
+    pub(super) blanked_references: BTreeSet<LookNode>,
     /// The number of the call that made each setting, which decides among equally specific
     /// selectors.
     call_numbers: BTreeMap<SettingKey, u64>,
@@ -172,6 +174,7 @@ impl SettingsLayer {
         self.call_count += later.call_count;
         self.settings.extend(later.settings);
         self.named.extend(later.named);
+        self.blanked_references.extend(later.blanked_references);
     }
 
     /// Drops one setting of a node, or all of them. In the latter case a group stays a group.
@@ -202,11 +205,15 @@ impl SettingsLayer {
         for (group, first_param) in first_blanked {
             let defaults = LookNode::defaults(group);
             let first = defaults.key(first_param).index;
-            self.settings.retain(|key, setting| {
-                key.node.group != group
-                    || key.index < first
-                    || (is_kept(key) && !is_of_style(setting))
-            });
+            let is_dropped = |key: &SettingKey, setting: &mut Setting| {
+                key.node.group == group
+                    && key.index >= first
+                    && (!is_kept(key) || is_of_style(setting))
+            };
+            for (key, setting) in self.settings.extract_if(.., is_dropped) {
+                let nodes = super::names::referenced_nodes(key.param(), &setting.value);
+                self.blanked_references.extend(nodes);
+            }
             for key in defaults.keys().skip(first).filter(|key| !is_kept(key)) {
                 let value = key.param().default_value();
                 self.store(key, value, &span);

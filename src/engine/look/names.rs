@@ -6,7 +6,7 @@ use super::object_tree::TreeEntryKind;
 use super::resolve::select_patches;
 use super::selector::{has_wildcards, may_select_within};
 use super::{
-    FIRST_DEFORMER_SETTING, Group, Look, LookNode, Name, ParamKind, Scope, SettingKey,
+    FIRST_DEFORMER_SETTING, Group, Look, LookNode, Name, Param, ParamKind, Scope, SettingKey,
     SettingsLayer, Value,
 };
 use crate::base::diagnostic::{Diagnostic, Span};
@@ -78,14 +78,55 @@ impl ItemSelector {
 fn references(layer: &SettingsLayer) -> Vec<(LookNode, Option<&Span>)> {
     let mut references = Vec::new();
     for (key, setting) in &layer.settings {
-        let (ParamKind::Name(group) | ParamKind::Names(group, _)) = key.param().kind else {
-            continue;
-        };
-        for name in setting.value.alternatives().iter().flat_map(Value::texts) {
-            references.push((LookNode::named(group, name), setting.span.as_ref()));
+        for node in referenced_nodes(key.param(), &setting.value) {
+            references.push((node, setting.span.as_ref()));
         }
     }
     references
+}
+
+/// The nodes that a value of `param` refers to by name.
+pub(super) fn referenced_nodes(param: &Param, value: &Value) -> Vec<LookNode> {
+    let (ParamKind::Name(group) | ParamKind::Names(group, _)) = param.kind else {
+        return Vec::new();
+    };
+    let alternatives = value.alternatives();
+    let names = alternatives.iter().flat_map(Value::texts);
+    names.map(|name| LookNode::named(group, name)).collect()
+}
+
+impl LookNode {
+    /// Whether the node has an effect even if no setting names it, as an object does and a brush does not.
+    fn acts_on_its_own(&self) -> bool {
+        use Group::*;
+        self.name.is_none()
+            || matches!(
+                self.group,
+                Object | Camera | Light | Patch | Param | Sketch | Cue
+            )
+    }
+}
+
+impl Look {
+    /// The nodes that can affect the picture: those that act on their own or are `also_used`, and every
+    /// brush, hatching and so on that those lead to.
+    pub fn nodes_in_use(&self, also_used: &[LookNode]) -> BTreeSet<LookNode> {
+        let all_nodes = self.groups.iter().flat_map(|group| &group.nodes);
+        let roots = all_nodes
+            .map(|it| &it.node)
+            .filter(|it| it.acts_on_its_own());
+        let mut pending: Vec<LookNode> = roots.chain(also_used).cloned().collect();
+        let mut in_use = BTreeSet::new();
+        while let Some(node) = pending.pop() {
+            if !in_use.insert(node.clone()) {
+                continue;
+            }
+            for (param, setting) in node.group.params().iter().zip(self.settings(&node)) {
+                pending.extend(referenced_nodes(param, &setting.value));
+            }
+        }
+        in_use
+    }
 }
 
 /// An error for each use, in `layer`, of a name that nothing defines, and for each setting of a
@@ -334,21 +375,12 @@ pub fn unused_names(
     let mut used: BTreeSet<LookNode> = also_used.iter().cloned().collect();
     for layer in layers {
         used.extend(references(layer).into_iter().map(|(node, _)| node));
+        used.extend(layer.blanked_references.iter().cloned());
     }
 
     let mut warnings = Vec::new();
     for (node, span) in &layer.named {
-        let acts_on_its_own = matches!(
-            node.group,
-            Group::Object
-                | Group::Camera
-                | Group::Light
-                | Group::Patch
-                | Group::Param
-                | Group::Sketch
-                | Group::Cue
-        );
-        if acts_on_its_own || used.contains(node) {
+        if node.acts_on_its_own() || used.contains(node) {
             continue;
         }
         let used_in_group = used

@@ -365,6 +365,7 @@ impl Param {
             }
             ParamKind::Flag(_) => return "true or false".into(),
             ParamKind::Choice(words) | ParamKind::ChoiceOrOff(words) => quoted(words),
+            ParamKind::Name(Group::Object) => "the name of an object".into(),
             ParamKind::Name(group) => format!("the name of a {}", group.call()),
             ParamKind::Anchor => "the name of an object, a group, a part or a node".into(),
             ParamKind::File => "a file name".into(),

@@ -3,6 +3,7 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
+use crate::base::polyline::distance_to_segment;
 use crate::engine::camera::Eye;
 use crate::engine::mesh::{Face, Mesh, MeshPrimitive};
 use crate::engine::scene::PosedMesh;
@@ -143,11 +144,6 @@ fn simplified(path: &[PointerSample]) -> Vec<PointerSample> {
         from = to;
     }
     kept
-}
-
-pub fn distance_to_segment(point: Vec2, [start, end]: [Vec2; 2]) -> f32 {
-    let fraction = (point - start).dot(end - start) / start.distance_squared(end).max(f32::EPSILON);
-    point.distance(start.lerp(end, fraction.clamp(0.0, 1.0)))
 }
 
 /// Projects a smoothed path onto one object. The path breaks where it leaves the object or jumps in

@@ -4,6 +4,7 @@
 //! makes other poses of it. A mesh at rest is scaled to fit the unit sphere, so the lengths in this
 //! module are in *radii* of that sphere.
 
+pub mod built_in;
 mod bvh;
 mod chains;
 mod chunks;
@@ -25,7 +26,6 @@ mod repair;
 mod ridges;
 mod section;
 mod shading_normals;
-pub mod shapes;
 mod smooth_regions;
 mod stencils;
 mod subdivide;

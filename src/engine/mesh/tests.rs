@@ -7,7 +7,7 @@ use crate::base::random;
 
 fn mesh(name: &str, subdivisions: u32, crease_angle: Option<f32>) -> Mesh {
     Mesh::new(
-        shapes::generate(name).unwrap(),
+        built_in::generate(name).unwrap(),
         MeshOptions {
             subdivisions,
             crease_angle,
@@ -26,9 +26,9 @@ fn volume(source: &Geometry) -> f64 {
 
 #[test]
 fn shapes_are_closed_and_have_their_analytic_volume() {
-    for name in shapes::NAMES.iter().filter(|&&name| name != "plane") {
+    for name in built_in::NAMES.iter().filter(|&&name| name != "plane") {
         assert!(mesh(name, 0, None).features.borders.is_empty(), "{name}");
-        assert!(volume(&shapes::generate(name).unwrap()) > 0.0, "{name}");
+        assert!(volume(&built_in::generate(name).unwrap()) > 0.0, "{name}");
     }
     let torus = 2.0 * PI * PI * 0.7 * 0.09;
     for (name, exact) in [
@@ -39,7 +39,7 @@ fn shapes_are_closed_and_have_their_analytic_volume() {
         ("torus", torus),
     ] {
         assert!(
-            (volume(&shapes::generate(name).unwrap()) / exact - 1.0).abs() < 0.01,
+            (volume(&built_in::generate(name).unwrap()) / exact - 1.0).abs() < 0.01,
             "{name}"
         );
     }
@@ -49,7 +49,7 @@ fn shapes_are_closed_and_have_their_analytic_volume() {
 fn a_gear_is_closed_with_any_number_of_teeth() {
     for teeth in (6..=24).chain([200]) {
         assert!(
-            Mesh::new(shapes::gear(teeth), MeshOptions::default())
+            Mesh::new(built_in::gear(teeth), MeshOptions::default())
                 .features
                 .borders
                 .is_empty(),
@@ -82,7 +82,7 @@ fn creases_are_found_and_linked() {
 
 #[test]
 fn a_rough_scan_gets_no_creases() {
-    let mut rough = shapes::torus(0.7, 0.3, 300, 120);
+    let mut rough = built_in::torus(0.7, 0.3, 300, 120);
     for (i, position) in rough
         .positions
         .iter_mut()

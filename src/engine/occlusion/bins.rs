@@ -275,21 +275,34 @@ impl Bins {
                     high.min(vec2(from.max(to) + padding, bottom)),
                 ];
             }
-            let [left, top, right, bottom] = layout.splat_rectangle(part);
+            let rectangle = layout.splat_rectangle(part);
             for block in self.blocks_in_row(row, part) {
-                let &[lefts, rights, tops, bottoms, depths, ..] = block;
-                let is_apart = lefts.simd_gt(right)
-                    | left.simd_gt(rights)
-                    | tops.simd_gt(bottom)
-                    | top.simd_gt(bottoms)
-                    | depths.simd_gt(depth);
-                found.add(block, (!is_apart).to_bitmask());
+                found.add(block, lanes_that_overlap(block, rectangle, depth));
                 if found.count + LANES > BATCH_ITEMS && accept(found.take()) {
                     return true;
                 }
             }
         }
         accept(found.take())
+    }
+
+    /// Whether `accept` holds for any of the items that may lie over a position on the grid, and are
+    /// no deeper than `farthest`. An item may come more than once.
+    #[inline]
+    pub fn any_at(
+        &self,
+        position: Vec2,
+        farthest: f32,
+        mut accept: impl FnMut(u32) -> bool,
+    ) -> bool {
+        let layout = self.layout;
+        let rectangle = layout.splat_rectangle([position; 2]);
+        let depth = i16x8::splat(layout.depth(farthest));
+        let blocks = self.blocks_in_row(layout.cell(1, position.y), [position; 2]);
+        blocks.iter().any(|block| {
+            set_bits(lanes_that_overlap(block, rectangle, depth))
+                .any(|lane| accept(item_in_lane(block, lane)))
+        })
     }
 
     /// The blocks that hold the entries of those cells of a row that overlap a rectangle. The cells
@@ -306,6 +319,29 @@ impl Bins {
         let end = (band.cell_starts[cell(high) + 1] as usize).div_ceil(LANES);
         &band.blocks[start.min(end)..end]
     }
+}
+
+/// A bit for each entry of a block that overlaps a rectangle, and is no deeper than `depth`.
+#[inline]
+fn lanes_that_overlap(
+    block: &EntryBlock,
+    [left, top, right, bottom]: [i16x8; 4],
+    depth: i16x8,
+) -> u32 {
+    let &[lefts, rights, tops, bottoms, depths, ..] = block;
+    let is_apart = lefts.simd_gt(right)
+        | left.simd_gt(rights)
+        | tops.simd_gt(bottom)
+        | top.simd_gt(bottoms)
+        | depths.simd_gt(depth);
+    (!is_apart).to_bitmask()
+}
+
+#[inline]
+fn item_in_lane(block: &EntryBlock, lane: usize) -> u32 {
+    let [.., low_halves, high_halves, _] = block;
+    let half = |halves: &i16x8| u32::from(halves.as_array()[lane % LANES] as u16);
+    half(low_halves) | half(high_halves) << u16::BITS
 }
 
 /// The items that a search has found, and not yet handed on.
@@ -330,10 +366,8 @@ impl ItemBatch {
     /// Adds the items in those lanes of a block whose bits are set, unless they have just been found.
     #[inline]
     fn add(&mut self, block: &EntryBlock, lanes: u32) {
-        let [.., low_halves, high_halves, _] = block;
         for lane in set_bits(lanes) {
-            let half = |halves: &i16x8| u32::from(halves.as_array()[lane % LANES] as u16);
-            let item = half(low_halves) | half(high_halves) << u16::BITS;
+            let item = item_in_lane(block, lane);
             let slot = &mut self.recent[(item ^ item >> 7) as usize % RECENT_ITEMS];
             self.items[self.count % BATCH_ITEMS] = item;
             self.count += usize::from(std::mem::replace(slot, item) != item);

@@ -438,34 +438,50 @@ impl FacesInView {
         may_matter: impl Fn(&ViewTriangle, f32) -> bool,
         mut accept: impl FnMut(BinnedItem<'a>) -> bool,
     ) -> bool {
-        let candidate = |item: u32| {
-            let chunk = &self.chunks[item as usize / CHUNK_FACES];
-            match chunk.triangles.get(item as usize % CHUNK_FACES) {
-                Some(triangle) => BinnedItem::Triangle {
-                    object: chunk.object,
-                    triangle,
-                    rounding: chunk.rounding,
-                },
-                None => BinnedItem::Object(chunk.object),
-            }
-        };
         let accept_batch = |items: &mut [u32]| {
             // The items that pass move to the front, with no jump that could be mispredicted.
             let mut count = 0;
             for index in 0..items.len() {
                 let item = items[index];
                 items[count] = item;
-                count += usize::from(match candidate(item) {
+                count += usize::from(match self.item(item) {
                     BinnedItem::Triangle {
                         triangle, rounding, ..
                     } => may_matter(triangle, rounding),
                     BinnedItem::Object(_) => true,
                 });
             }
-            items[..count].iter().any(|&item| accept(candidate(item)))
+            items[..count].iter().any(|&item| accept(self.item(item)))
         };
         let bins = self.bins.as_ref();
         bins.is_some_and(|bins| bins.any_near_segment(ends, padding, farthest, accept_batch))
+    }
+
+    /// Whether `accept` holds for anything that may lie over a position on the grid, at a depth of
+    /// less than `farthest`. Things may come more than once.
+    #[inline]
+    pub fn any_at<'a>(
+        &'a self,
+        position: Vec2,
+        farthest: f32,
+        mut accept: impl FnMut(BinnedItem<'a>) -> bool,
+    ) -> bool {
+        let bins = self.bins.as_ref();
+        bins.is_some_and(|bins| bins.any_at(position, farthest, |item| accept(self.item(item))))
+    }
+
+    /// The thing that has this number in the bins.
+    #[inline]
+    fn item(&self, number: u32) -> BinnedItem<'_> {
+        let chunk = &self.chunks[number as usize / CHUNK_FACES];
+        match chunk.triangles.get(number as usize % CHUNK_FACES) {
+            Some(triangle) => BinnedItem::Triangle {
+                object: chunk.object,
+                triangle,
+                rounding: chunk.rounding,
+            },
+            None => BinnedItem::Object(chunk.object),
+        }
     }
 }
 

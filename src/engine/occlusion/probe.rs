@@ -60,15 +60,16 @@ impl SurfaceProbe<'_> {
         let on_grid = screen + MARGIN_POINTS;
         let at_depth_0: Vec3A = faces.space.unproject(on_grid, 0.0);
         let at_depth_1 = faces.space.unproject(on_grid, 1.0);
-        let is_over = |triangle: &ViewTriangle, _: f32| {
+        let is_over = |triangle: &ViewTriangle| {
             triangle
                 .distances(at_depth_1)
                 .with_w(0.0)
                 .cmpge(Vec4::ZERO)
                 .all()
         };
-        faces.any_over_segment([on_grid; 2], 0.0, f32::MAX, is_over, |item| match item {
+        faces.any_at(on_grid, f32::MAX, |item| match item {
             BinnedItem::Object(object) => include(object, self.depth_of_object(object, screen)),
+            BinnedItem::Triangle { triangle, .. } if !is_over(triangle) => false,
             BinnedItem::Triangle {
                 object, triangle, ..
             } => {

@@ -152,3 +152,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_section_that_leaves_nothing_is_reported() {
+    let warning_count = |height: f64| {
+        let show = show(&format!(
+            r#"add("cube"); camera().section(0, {height:?}, 0, 0, 1, 0);"#
+        ));
+        let request = super::Request::of_film(&show, 0, 60.0, SIZE);
+        super::frame(&show, &request, &Default::default())
+            .warnings
+            .len()
+    };
+    assert_eq!([-5.0, 0.0, 5.0].map(warning_count), [1, 0, 0]);
+}

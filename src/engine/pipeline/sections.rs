@@ -7,6 +7,7 @@ use std::sync::Arc;
 use glam::{DVec3, Mat4, Vec4};
 use rayon::prelude::*;
 
+use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::Name;
 use crate::engine::mesh::{CapOptions, Mesh, MeshSection, Sphere};
 use crate::engine::scene::{PosedMesh, SceneObject};
@@ -28,6 +29,13 @@ pub fn plane_in_scene(setting: [f64; 6], world: Sphere) -> Option<Vec4> {
     let point = (DVec3::from_slice(&setting[..3]) - world.centre) / world.radius;
     let normal = DVec3::from_slice(&setting[3..]).try_normalize()?;
     Some(normal.extend(-normal.dot(point)).as_vec4())
+}
+
+/// The warning for a frame in which the plane has removed every object.
+pub fn nothing_left_warning() -> Diagnostic {
+    Diagnostic::warning("the section removes the whole scene").hint(
+        "it removes the side that its normal points to; `inkloop check` gives the scene's bounds",
+    )
 }
 
 impl SectionedMeshes {

@@ -6,12 +6,12 @@ use serde_json::json;
 use crate::assets::import::test_models::{GltfBuilder, moved};
 use crate::base::diagnostic::SourceText;
 use crate::engine::look::LineKind;
-use crate::engine::mesh::{Geometry, bounding_box, shapes};
+use crate::engine::mesh::{Geometry, bounding_box, built_in};
 use crate::engine::pipeline::EyeView;
 use crate::testing::*;
 
 fn shape(name: &str) -> Geometry {
-    shapes::generate(name).unwrap()
+    built_in::generate(name).unwrap()
 }
 
 /// At `time`, which is a multiple of a half.

@@ -130,11 +130,11 @@ fn count_wedges_and_border_edges(mesh: &Mesh) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::mesh::{MeshOptions, shapes};
+    use crate::engine::mesh::{MeshOptions, built_in};
 
     #[test]
     fn a_dense_mesh_loses_most_faces_but_keeps_its_shape_and_a_light_one_is_left_alone() {
-        let mesh = Mesh::new(shapes::torus(0.7, 0.3, 800, 300), MeshOptions::default());
+        let mesh = Mesh::new(built_in::torus(0.7, 0.3, 800, 300), MeshOptions::default());
         let pixel = 0.0015;
         let DecimatedMesh { wedges, indices } = decimate(&mesh, cell_size(&mesh, pixel).unwrap());
         assert!(4 * indices.len() < mesh.wedges.of_corner.len());
@@ -153,7 +153,7 @@ mod tests {
         );
         assert_eq!(cell_size(&mesh, 0.0002), None);
         assert_eq!(
-            cell_size(&Mesh::new(shapes::gear(9), MeshOptions::default()), 1.0),
+            cell_size(&Mesh::new(built_in::gear(9), MeshOptions::default()), 1.0),
             None
         );
     }

@@ -132,3 +132,48 @@ fn a_preset_replaces_the_style_and_its_brushes_stay_open_to_change() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn changing_a_brush_that_draws_nothing_gives_a_warning() {
+    let mut project = project(r#"brush("outline").like("pencil"); all().silhouette("outline");"#);
+    let mut warnings_of = |code: &str| {
+        let report = project.session.evaluate(code, 0.0).unwrap();
+        Vec::from_iter(report.warnings.iter().map(Diagnostic::summary))
+    };
+    assert!(warnings_of(r#"brush("outline").width(9)"#).is_empty());
+    assert!(warnings_of(r#"brush("pencil").alpha(0.5)"#).is_empty());
+    assert!(warnings_of(r#"preset("charcoal")"#).is_empty());
+    assert!(warnings_of(r#"brush("charcoal").width(9)"#).is_empty());
+    let warnings = warnings_of(r#"brush("outline").width(8)"#);
+    assert!(
+        warnings[0].contains(r#"nothing is drawn with brush("outline")"#),
+        "{warnings:?}"
+    );
+}
+
+#[test]
+fn a_brush_that_a_later_style_has_replaced_is_no_mistake() {
+    let project = project(r#"brush("fine"); object("box").crease("fine"); preset("pencil");"#);
+    assert!(project.session.document.warnings().is_empty());
+}
+
+#[test]
+fn the_harbour_replaces_the_objects_and_can_be_undone() {
+    let from_file = session(&["scenes/harbour.rhai".into()], "");
+    let object_count = from_file.show().scene.objects.len();
+    let mut project = project("");
+    for _ in 0..2 {
+        let report = project.session.evaluate(r#"demo("harbour")"#, 0.0).unwrap();
+        assert!(report.warnings.is_empty(), "{}", report.warnings[0]);
+        assert_eq!(project.objects().len(), object_count);
+    }
+    for _ in 0..2 {
+        project.session.perform(SessionCommand::Undo, 0.0).unwrap();
+    }
+    assert_eq!(project.objects(), ["box"]);
+    assert!(
+        project
+            .fails(r#"demo("harbor")"#)
+            .contains("did you mean `harbour`")
+    );
+}

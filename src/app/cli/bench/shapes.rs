@@ -6,7 +6,7 @@ use clap::ValueEnum;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum MovingShape {
-    /// Eight balls that melt together, in about 30,000 triangles
+    /// Eight balls that melt together, in about 26,000 triangles
     Melt,
     /// A waving height field of 256×256 squares
     Heights,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, uvec3};
 
-use crate::engine::mesh::{Geometry, Mesh, MeshOptions, shapes};
+use crate::engine::mesh::{Geometry, Mesh, MeshOptions, built_in};
 
 /// The vertices that listing 5.5 adds to each edge of a cube within [`NEAR_DISTANCE`].
 ///
@@ -54,7 +54,7 @@ pub fn subdivided(added: u32) -> Arc<Mesh> {
 pub fn lattice(vertex_count: u32) -> Arc<Mesh> {
     const VERTICES_PER_CUBE: u32 = 8;
     const SPACING: f64 = 4.0;
-    let cube = shapes::generate("cube").expect("it is one of the shapes");
+    let cube = built_in::generate("cube").expect("it is one of the shapes");
     let cube_count = vertex_count / VERTICES_PER_CUBE;
     let side = f64::from(cube_count).cbrt().ceil() as u32;
     let mut block = Geometry::default();

@@ -25,11 +25,11 @@ const THESIS_VERTICES: u32 = 40_000;
 pub enum Experiment {
     /// Tables 6.2 and 6.3: the layouts of the kernels
     Kernels,
-    /// ResultTable 6.4 and figure 6.5: sequential, pixel and vertex method, by size
+    /// Table 6.4 and figure 6.5: sequential, pixel and vertex method, by size
     Sizes,
-    /// ResultTable 6.5: vertex against pixel, by the number of vertices
+    /// Table 6.5: vertex against pixel, by the number of vertices
     Vertices,
-    /// ResultTable 6.6: the same by size, with vertices added
+    /// Table 6.6: the same by size, with vertices added
     Splitting,
     /// Figure 6.4: one cube, with more and more vertices added
     Cube,

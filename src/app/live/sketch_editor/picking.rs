@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3Swizzles};
 
+use crate::base::polyline;
 use crate::engine::drawing::Surface;
 use crate::engine::lines;
 use crate::engine::lines::{FixedLine, LineQuery};
@@ -132,7 +133,7 @@ impl EditorView {
                 }
                 let distance = path
                     .iter()
-                    .map(|position| capture::distance_to_segment(*position, ends))
+                    .map(|position| polyline::distance_to_segment(*position, ends))
                     .fold(f32::INFINITY, f32::min);
                 if distance < CLICK_REACH && (spines.is_on_top || self.is_visible(start)) {
                     near.push(NearSegment {

@@ -251,8 +251,11 @@ impl Transport {
         self.is_after_replay = true;
         let now = self.steadiness(frames.start + 1..frames.end);
         Some(format!(
-            "replayed {} frames, and measured the silhouettes\n  before: {before}\n  now:    {now}",
-            frames.len()
+            "replayed {} frames, and measured the silhouettes\n  before: {before}\n  now:    {now}\n\
+             on all kinds of line, {} px popped visibly before, and {} px now",
+            frames.len(),
+            before.visible_pops_px,
+            now.visible_pops_px
         ))
     }
 

@@ -5,11 +5,11 @@ mod properties;
 use glam::DAffine3;
 
 use super::*;
-use crate::engine::mesh::{Geometry, shapes};
+use crate::engine::mesh::{Geometry, built_in};
 use crate::engine::scene::{Model, ModelMeshOptions};
 
 fn cube() -> Geometry {
-    shapes::generate("cube").unwrap()
+    built_in::generate("cube").unwrap()
 }
 
 /// Writes files to a new folder, and reads the first. Messages leave the folder out.

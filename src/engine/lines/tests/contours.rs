@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 
 use super::outline_pixels;
 use crate::engine::look::LineKind;
-use crate::engine::mesh::shapes;
+use crate::engine::mesh::built_in;
 use crate::engine::pipeline::EyeView;
 use crate::testing::*;
 
@@ -45,7 +45,7 @@ fn exact_torus_contour(view: &EyeView) -> Vec<Vec2> {
 
 #[test]
 fn a_coarse_torus_has_the_exact_contour() {
-    let file = write_obj(&shapes::torus(0.7, 0.3, 32, 16));
+    let file = write_obj(&built_in::torus(0.7, 0.3, 32, 16));
     let mut missing = 0.0;
     let mut extra = 0.0;
     for view in film(&show_model(file.path(), TOUR), 1.0).take(8) {
@@ -172,7 +172,7 @@ fn one_object_hides_another_even_with_no_style_of_its_own() {
 
 #[test]
 fn an_open_sheet_shows_its_border_and_its_fold_from_either_side() {
-    let mut half = shapes::generate("cylinder").unwrap();
+    let mut half = built_in::generate("cylinder").unwrap();
     half.corners.retain(|corners| {
         corners
             .iter()

@@ -7,7 +7,7 @@ use super::solids::*;
 use super::{LINES, crossings, draw, ink, outline_pixels};
 use crate::base::random;
 use crate::engine::look::LineKind;
-use crate::engine::mesh::{EdgeKind, Mesh, shapes};
+use crate::engine::mesh::{EdgeKind, Mesh, built_in};
 use crate::engine::pipeline::EyeView;
 use crate::testing::*;
 
@@ -193,7 +193,7 @@ fn a_fine_flat_shaded_cylinder_is_shaded_flat_but_has_no_facet_lines() {
 
 #[test]
 fn a_scan_with_flat_normals_is_smooth() {
-    let scan = shapes::torus(0.7, 0.3, 60, 30);
+    let scan = built_in::torus(0.7, 0.3, 60, 30);
     let triangle = |corners: &[u32; 3]| {
         corners
             .map(|vertex| scan.positions[vertex as usize])
@@ -226,7 +226,7 @@ fn the_files_normals_shade_a_smooth_face() {
 
 #[test]
 fn each_component_is_judged_by_its_own_shape() {
-    let ball = shapes::torus(0.7, 0.3, 14, 12);
+    let ball = built_in::torus(0.7, 0.3, 14, 12);
     let triangle = |corners: &[u32; 3]| {
         corners
             .map(|vertex| ball.positions[vertex as usize] + 4.0 * DVec3::X)

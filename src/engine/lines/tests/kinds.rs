@@ -210,7 +210,7 @@ fn a_corrugated_sheet_has_its_ridges_valleys_and_inflections() {
 
 #[test]
 fn two_spheres_meet_in_their_circle_as_two_objects_or_as_one() {
-    let sphere = crate::engine::mesh::shapes::generate("sphere").unwrap();
+    let sphere = crate::engine::mesh::built_in::generate("sphere").unwrap();
     let mut pair = sphere.clone();
     pair.append(&Geometry {
         positions: sphere.positions.iter().map(|p| p + DVec3::X).collect(),

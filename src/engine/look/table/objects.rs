@@ -38,13 +38,13 @@ impl Sides {
 
 parameters!(Object in Object {
     /// Makes the object a shape from code, or a built-in one.
-    shape: Option<ObjectShape> = ParamKind::Shape(crate::engine::mesh::shapes::NAMES),
+    shape: Option<ObjectShape> = ParamKind::Shape(crate::engine::mesh::built_in::NAMES),
     /// Loads a model file, relative to the script or scene. In a sequence's name, a run of # stands for the frame number.
     model: Option<PathBuf> = ParamKind::File,
     /// Whether this is a group: a transform with no shape. `group(name)` turns this on.
     group: bool = ParamKind::Flag(false),
     /// How many teeth the shape "gear" has.
-    teeth: f32 = number(&[crate::engine::mesh::shapes::DEFAULT_TEETH as f64], 6.0, 200.0, ""),
+    teeth: f32 = number(&[crate::engine::mesh::built_in::DEFAULT_TEETH as f64], 6.0, 200.0, ""),
     /// The model's axis that points up. With false, "y". Called alone, `up("z")` sets the axis for all objects.
     up: Option<Up> = ParamKind::ChoiceOrOff(Up::WORDS),
     /// The animation to play, by name or number. Numbers start at 0 and wrap around. True plays all clips, and false none.
@@ -65,7 +65,7 @@ parameters!(Object in Object {
     ring: [f64; 2] = unbounded(&["count", "radius"], &[1.0, 3.0]).example("8, 3"),
     /// Makes copies in a grid, with its columns along X, its rows along Y and its layers along Z.
     grid: [f64; 4] = unbounded(&["columns", "rows", "layers", "spacing"], &[1.0, 1.0, 1.0, 2.5]).example("5, 5, 1, 3"),
-    /// Makes a copy at each of some places, such as `along(curve, 20)`, `scatter(shape, 100)` or `flock(50)`.
+    /// Makes a copy at each place in a set, such as `along(curve, 20)`, `scatter(shape, 100)` or `flock(50)`.
     places: Option<Shape> = ParamKind::Places,
     /// Smooths the mesh by this many levels of Loop subdivision. Creases stay sharp.
     subdivide: f32 = number(&[0.0], 0.0, 6.0, "levels"),

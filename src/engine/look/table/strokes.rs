@@ -170,7 +170,7 @@ parameters!(Hatching in Hatching {
     highlight: f32 = fraction(&[0.8]),
     /// The angle between one layer and the next.
     cross: f32 = number(&[55.0], -ANY, ANY, "degrees").example("90"),
-    /// The usual length of a stroke in the opening view.
+    /// The usual length of a stroke in the opening view. More than 1,000 counts as 1,000.
     length: f32 = number(&[110.0], 10.0, 100000.0, "points"),
     /// How far strokes stray from their rows, as a fraction of the spacing.
     jitter: f32 = fraction(&[0.15]),

@@ -73,16 +73,12 @@ pub fn is_buried(job: &HatchJob, view: &ObjectView, position: Vec3, face: Face, 
         let least_depth = Vec4::ZERO.with_w(rounding.max(FLUSH_FRACTION * approach));
         distances.cmpge(least_depth).all() & (depth < approach)
     };
-    faces.any_over_segment(
-        [on_grid; 2],
-        0.0,
-        at_mark.z,
-        is_between,
-        |candidate| match candidate {
-            BinnedItem::Object(index) => is_hit(index),
-            BinnedItem::Triangle {
-                object, triangle, ..
-            } => !is_own_component(object, triangle.face),
-        },
-    )
+    faces.any_at(on_grid, at_mark.z, |candidate| match candidate {
+        BinnedItem::Object(index) => is_hit(index),
+        BinnedItem::Triangle {
+            object,
+            triangle,
+            rounding,
+        } => is_between(triangle, rounding) && !is_own_component(object, triangle.face),
+    })
 }

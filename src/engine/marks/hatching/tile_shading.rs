@@ -411,10 +411,8 @@ impl<'a> TileShader<'a> {
         };
         // A stroke that ends against a skin, or runs along under it, is buried at one of these.
         let last = marks.len() - 1;
-        if ![0, last, last / 2]
-            .into_iter()
-            .any(|i| is_buried(i, &marks[i]))
-        {
+        let probes = &[0, last, last / 2][..marks.len().min(3)];
+        if !probes.iter().any(|&i| is_buried(i, &marks[i])) {
             return;
         }
         for (i, mark) in marks.iter_mut().enumerate() {

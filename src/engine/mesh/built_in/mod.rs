@@ -1,4 +1,8 @@
-//! Generated shapes. Each fits the cube from −1 to 1, or nearly so, with Y up.
+//! The built-in models, which a script adds by name. Each fits the cube from −1 to 1, or nearly so,
+//! with Y up.
+//!
+//! Stored sketches lie on these very faces, so a model must keep them. The shapes that scripts
+//! describe with numbers are in [`engine::shapes`](crate::engine::shapes).
 
 mod cactus;
 

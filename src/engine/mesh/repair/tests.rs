@@ -9,14 +9,14 @@ use serde_json::json;
 use crate::assets::import::test_models::{self, GltfBuilder, moved, soup, triangles};
 use crate::base::random;
 use crate::engine::look::LineKind;
-use crate::engine::mesh::{Geometry, Mesh, MeshOptions, shapes};
+use crate::engine::mesh::{Geometry, Mesh, MeshOptions, built_in};
 use crate::engine::pipeline::{EyeView, Show};
 use crate::testing::*;
 
 const ALL_LINES: &str = r#"all().crease("pen").border("pen"); camera().orbit(20 + time * 47, 15 + 40 * sin(time * 2));"#;
 
 fn shape(name: &str) -> Geometry {
-    shapes::generate(name).unwrap()
+    built_in::generate(name).unwrap()
 }
 
 fn shown(ending: &str, content: impl AsRef<[u8]>, code: &str) -> Arc<Show> {
@@ -374,7 +374,7 @@ proptest! {
 
     #[test]
     fn any_damage_to_a_closed_surface_is_undone(around in 3..12_usize, across in 3..9_usize, seed: u64) {
-        let clean = shapes::torus(0.7, 0.3, around, across);
+        let clean = built_in::torus(0.7, 0.3, around, across);
         let mut damaged = Vec::new();
         for ([a, b, c], face) in triangles(&clean).zip(0..) {
             let on_edge = a.lerp(b, 0.1 + 0.8 * f64::from(random::unit(seed, !face)));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::{Affine3A, Vec3};
 
+use crate::base::diagnostic::Diagnostic;
 use crate::engine::camera::Eye;
 use crate::engine::display::EyeSetup;
 use crate::engine::drawing::media::{Painting, PaperPin, PaperStock, PatchPaint};
@@ -138,8 +139,12 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     let section = look.camera(moment).section;
     if let Some(plane) = section.and_then(|it| sections::plane_in_scene(it, request.bounds.sphere))
     {
+        let had_objects = !posed_objects.is_empty();
         let cut = || previous.sections.cut(&mut posed_objects, plane);
         state.sections = timers.paths.time(cut);
+        if had_objects && posed_objects.is_empty() {
+            moment.warn(sections::nothing_left_warning());
+        }
     }
     let spheres = posed_objects
         .iter()
@@ -287,6 +292,7 @@ fn style_seen_objects<'a>(
     let mut objects = Vec::new();
     for (index, (settings, posed)) in all_settings.iter().zip(&occluders.objects).enumerate() {
         let object = settings.object;
+        warn_of_lost_sketches(context, object, posed);
         // Hidden lines show through other objects, and a sketch's levels of detail keep fading.
         let may_show = eyes.iter().any(|eye| eye.occlusion.may_see(index))
             || occluders.roles[index].is_see_through
@@ -385,4 +391,20 @@ fn shadow_outlines(
         .take(MAX_LIGHTS)
         .collect();
     lines::shadows::outlines(occluders, &sources, audience)
+}
+
+/// Warns of each sketch that cannot show, because its object gets new faces in every frame.
+fn warn_of_lost_sketches(context: &FrameContext, object: &SceneObject, posed: &PosedMesh) {
+    if !posed.mesh.is_remeshed {
+        return;
+    }
+    for placed in &context.show.sketches {
+        if *placed.sketch.on == *object.settings_name && placed.mesh_id != posed.mesh.id {
+            let message = format!(
+                "sketch({:?}) is kept, but cannot show while its object gets new faces in every frame",
+                placed.sketch.name
+            );
+            context.moment.warn(Diagnostic::warning(message));
+        }
+    }
 }

@@ -176,3 +176,19 @@ proptest! {
         assert_refused_or_finite(&turtle);
     }
 }
+
+#[test]
+fn a_sketch_on_a_remeshed_shape_gets_a_warning() {
+    use crate::engine::pipeline::{self, Request};
+    let warning_count = |motion: &str| {
+        let show = crate::testing::show(&format!(
+            r#"add("a", ball(1).melt(ball(0.5).at({motion}, 0, 0)));
+            sketch("s").on("a").strokes([-0.3, 0.3, 0.9], [0.3, 0.3, 0.9]).brush("pen");"#
+        ));
+        let request = Request::of_film(&show, 10, 60.0, [320, 180]);
+        pipeline::frame(&show, &request, &Default::default())
+            .warnings
+            .len()
+    };
+    assert_eq!(["1", "1 + time"].map(warning_count), [0, 1]);
+}

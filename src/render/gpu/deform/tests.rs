@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3};
 
 use super::GpuDeformer;
 use crate::assets::import::test_models::GltfBuilder;
-use crate::engine::mesh::{Mesh, shapes};
+use crate::engine::mesh::{Mesh, built_in};
 use crate::engine::pipeline::{self, EyeView, FrameState, Request, Show};
 use crate::engine::scene::DeformBackend;
 use crate::testing::*;
@@ -98,7 +98,7 @@ fn deformers_give_the_same_mesh_and_lines_on_the_gpu() {
 
 #[test]
 fn morphs_skins_and_subdivision_give_the_same_too() {
-    let shape = shapes::generate("sphere").unwrap();
+    let shape = built_in::generate("sphere").unwrap();
     let mut file = GltfBuilder::of(&shape);
     file.hinge(&shape, |at| (0.5 + at.y as f32).clamp(0.0, 1.0));
     file.morph(&shape, |at| at * DVec3::new(1.5, 1.0, 0.8));

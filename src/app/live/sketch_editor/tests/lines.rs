@@ -163,7 +163,7 @@ fn one_key_stamps_them_on_the_other_creases_or_synthesizes_those() {
 fn they_find_their_crease_on_a_changed_model_or_are_reported() {
     let mut studio = studio(CUBE);
     let path = studio.wave_over_edge(6.0);
-    let mut reversed = crate::engine::mesh::shapes::generate("cube").unwrap();
+    let mut reversed = crate::engine::mesh::built_in::generate("cube").unwrap();
     // Turned half round, the cube is the same and its edges run the other way.
     reversed
         .positions

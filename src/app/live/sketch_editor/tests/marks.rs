@@ -212,7 +212,7 @@ fn mobile_hatching_stays_on_the_left_through_an_orbit_and_fixed_hatching_turns()
 
 #[test]
 fn mobile_hatching_shows_on_each_lobe_that_faces_its_light() {
-    let mut lobes = crate::engine::mesh::shapes::generate("cylinder").unwrap();
+    let mut lobes = crate::engine::mesh::built_in::generate("cylinder").unwrap();
     let swelling = |place: glam::DVec3| 1.0 + 0.18 * (4.0 * place.x.atan2(place.z)).cos();
     lobes
         .positions
