@@ -55,7 +55,7 @@ const REPLY_TIME: Duration = Duration::from_secs(1);
 const PASTE_WAIT: Duration = Duration::from_millis(1);
 const MAX_LOG_LINES: usize = 2000;
 const LEAVING_HINT: &str = "Press Ctrl+C again to leave.";
-const GREETING: &str = "Try  brush().width(8)  and then  :undo  or see a whole town with  demo(\"harbour\")\nTab completes, :tutorial teaches, :help explains, and :quit leaves.";
+const GREETING: &str = "Try  brush().width(8)  and then  :undo  or open a town with  demo(\"harbour\")\nTab completes, :tutorial teaches, :help explains, and :quit leaves.";
 
 type TerminalScreen = Terminal<CrosstermBackend<std::io::Stdout>>;
 
