@@ -19,11 +19,11 @@ fn ashore(shape, degrees, radius, height) { shape.at(0, height, -radius).rotate(
 let inland = hypot(x, min(z, 0) * 1.05) - 1.2 * max(z, 0);
 let slope = 21 * smoothstep(21, 66, inland) * (1 - 0.55 * smoothstep(-10, 50, x));
 let land = 2.6 * smoothstep(19, 22, inland) - 1.7 + slope + 5 * smoothstep(44, 60, inland) * fbm(x / 22, z / 22, 3, 3);
-add("hill", heights(land, 240, 170).resolution(150)).color("#b5c283");
+add("hill", heights(land, 240, 170).resolution(72)).color("#b5c283");
 add("sea", mesh([[-400, 0, 120], [400, 0, 120], [400, 0, -90], [-400, 0, -90]], [[0, 1, 2, 3]]))
     .color("#a9cbd6").hatch(false);
 let quay = cylinder(26, 2.4).cut(cylinder(16, 4)).intersect(box(70, 4, 34).at(0, 0, -15));
-add("quay", quay.resolution(120)).color("#ddd0b4");
+add("quay", quay.resolution(56)).color("#ddd0b4");
 
 // Four terraces of houses.
 let walls = [[], [], [], [], []];
@@ -83,7 +83,7 @@ add("windows", together(windows)).color("#3e4f60").hatch(false);
 add("woodwork", together(woodwork)).color("#5f8f8b");
 
 // The mole and its lighthouse.
-add("mole", box(15, 2.2, 3.2).at(-6.5, 0, 0).union(cylinder(3, 2.8)).rotate(180).rotate(38).at(13.5, 0, 9.5).resolution(90)).color("#ddd0b4");
+add("mole", box(15, 2.2, 3.2).at(-6.5, 0, 0).union(cylinder(3, 2.8)).rotate(180).rotate(38).at(13.5, 0, 9.5).resolution(44)).color("#ddd0b4");
 let shaft = lathe([[1.7, 0], [1.15, 7.5], [1.8, 7.9], [1.8, 8.1], [0, 8.1]]);
 add("lighthouse", shaft.at(13.5, 1.4, 9.5)).color("#fbf4e4");
 let bands = [lathe([[1.6, 1.8], [1.49, 3.3]]), lathe([[1.38, 4.8], [1.27, 6.3]]), lathe([[0, 9.7], [1.25, 9.7], [0, 10.9]])];
@@ -94,7 +94,7 @@ let rail = curve(1.7 * cos(around), 10.3, 1.7 * sin(around)).at(13.5, 0, 9.5);
 add("rail", rail);
 add("baluster", polyline([[0, 0, 0], [0, -0.8, 0]])).places(along(rail, 14));
 let edge = curve(16.6 * cos(PI() * u), 1.2, -16.6 * sin(PI() * u));
-add("bollard", lathe([[0.16, 0], [0.13, 0.45], [0.24, 0.5], [0, 0.65]])).places(along(edge, 17)).color("#4a4a52");
+add("bollard", lathe([[0.16, 0], [0.13, 0.45], [0.24, 0.5], [0, 0.65]]).resolution(12)).places(along(edge, 17)).color("#4a4a52");
 
 // Boats, which rock on the swell. Each is x, z, heading, size, colour, and whether its sails are set.
 let along_keel = 2 * u - 1;
@@ -129,7 +129,7 @@ let cypress = lathe([[0, 0], [0.7, 0.4], [1, 1.6], [0.85, 3.2], [0.45, 5], [0, 6
 let grove = surface(100 * u - 52, 0, -50 - 12 * v).displace(0, land - 0.4, 0).resolution(24);
 add("cypress", cypress).places(scatter(grove, 34, 0)).scale(0.7 + 0.5 * random(index)).color("#5c8463");
 let cloud = melt([ball(4), ball(3).at(5, -1, 0), ball(2.6).at(-4.6, -1.3, 0), ball(1.8).at(8.6, -1.9, 0)], 0.5);
-add("cloud", cloud.scale(1.3, 0.8, 0.7).resolution(48)).row(3, 58)
+add("cloud", cloud.scale(1.3, 0.8, 0.7).resolution(28)).row(3, 58)
     .position(-4, 48 + 6 * sin(2.2 * index + 4), -110).silhouette("fine").color("white").hatch(false).unlit(0.6);
 add("gull", spline([[-0.7, 0.05, 0], [-0.35, 0.28, 0], [0, 0, 0]]).mirror("x")).places(flock(9, 11, time / 2).at(12, 20, -8)).polyline("fine");
 

@@ -3,6 +3,8 @@
 use std::net::TcpListener;
 use std::process::Command;
 
+use rustix::process::{Pid, Signal, kill_process};
+
 use crate::run;
 use crate::stage::{RED, rig_with};
 
@@ -73,11 +75,11 @@ fn a_locked_window_takes_no_key() {
 #[test]
 fn a_streamed_file_is_finished_and_lasts_through_a_stall() {
     let rig = rig_with("1", &["--stream", "gig.webm"]);
-    let signal = |name: &str| run(Command::new("kill").args([name, &rig.pid().to_string()])).ok();
+    let process = Pid::from_raw(rig.pid()).unwrap();
     rig.wait_until("the file", || rig.path("gig.webm").exists());
-    signal("-STOP");
+    kill_process(process, Signal::STOP).unwrap();
     std::thread::sleep(std::time::Duration::from_secs(6));
-    signal("-CONT");
+    kill_process(process, Signal::CONT).unwrap();
     rig.wait_for_frames(20);
     rig.send(":quit");
     rig.assert_ends_cleanly(0);

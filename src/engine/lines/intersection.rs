@@ -29,7 +29,10 @@ pub fn curves_with(
     for (index, other) in occluders.objects.iter().enumerate() {
         if is_wanted(index) && occluders.spheres[index].overlaps(own_sphere) {
             let own_from_other = own.scene_from_mesh.inverse() * other.scene_from_mesh;
-            curves.extend(linked(&own.mesh.intersections(&other.mesh, own_from_other)));
+            let cuts = own
+                .mesh
+                .cached_intersections([object, index], &other.mesh, own_from_other);
+            curves.extend(linked(&cuts));
         }
     }
     curves

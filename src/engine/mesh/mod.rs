@@ -20,6 +20,7 @@ mod features;
 mod flat_surfaces;
 mod generated;
 mod geometry;
+mod intersection_cache;
 mod intersections;
 mod normals;
 mod repair;
@@ -147,6 +148,7 @@ struct MeshCache {
     face_planes: OnceLock<Vec<Vec4>>,
     broad_normals: OnceLock<Vec<Vec3>>,
     curvatures: OnceLock<Vec<Curvature>>,
+    intersections: intersection_cache::IntersectionCache,
     /// Only the rest pose fills this and the next three.
     chunk_indices: OnceLock<Arc<[ChunkIndices]>>,
     smooth_regions: OnceLock<SmoothRegions>,
