@@ -26,14 +26,14 @@ mod assets;
 mod base;
 mod engine;
 mod export;
-#[cfg(fuzzing)]
-pub mod fuzzing;
 mod render;
 mod script;
 mod session;
 #[cfg(test)]
 mod testing;
 
+#[cfg(fuzzing)]
+pub use api::fuzzing;
 pub use api::{
     BrushPath, Error, FinishedStroke, Frame, Picture, Player, Renderer, Sources, TriangleMesh,
     View, ViewProjection, Viewpoint,

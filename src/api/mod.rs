@@ -6,6 +6,8 @@
 
 mod error;
 mod frame;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod geometry;
 mod player;
 mod renderer;
