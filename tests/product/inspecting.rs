@@ -7,8 +7,12 @@ coherence().cover("majority");
 camera().orbit(time * 30, 15);"#;
 
 fn started() -> Rig {
+    started_with(SCENE)
+}
+
+fn started_with(scene: &str) -> Rig {
     let rig = Rig::new();
-    rig.save_by_rename("cup.rhai", SCENE);
+    rig.save_by_rename("cup.rhai", scene);
     rig.start(&[], &["cup.rhai"]);
     rig.wait_for_background([255; 3]);
     rig
@@ -16,8 +20,8 @@ fn started() -> Rig {
 
 #[test]
 fn a_pop_is_found_explained_and_replayed_with_another_setting() {
-    let rig = started();
-    // Steps past the end of the tape are of a fixed length, so the motion is the same on any machine.
+    // The frames fall at other times in each run. On the knot, trims cause most pops wherever they fall.
+    let rig = started_with(&SCENE.replace(r#""teacup").spin(20, 20, 0)"#, r#""knot")"#));
     rig.enter(":step 400");
     rig.wait_for_text("paused");
     rig.key("F3");
@@ -26,7 +30,7 @@ fn a_pop_is_found_explained_and_replayed_with_another_setting() {
         rig.inkloop(&["send", ":pop"]).ok().contains("a trim")
     });
     [
-        "silhouette of \"teacup\" in \"pen\"",
+        "silhouette of \"knot\" in \"pen\"",
         "T(s)",
         "eq. 4.8",
         "px popped by",
