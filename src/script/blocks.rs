@@ -159,6 +159,14 @@ pub fn is_muted_line(line: &str) -> bool {
     line.starts_with(MUTE_MARK)
 }
 
+/// A line without its mute mark, if it has one.
+pub fn unmuted_line(line: &str) -> &str {
+    match line.strip_prefix(MUTE_MARK) {
+        Some(rest) => rest.strip_prefix(' ').unwrap_or(rest),
+        None => line,
+    }
+}
+
 pub fn is_muted(block: &str) -> bool {
     block.lines().all(is_muted_line)
 }
@@ -166,9 +174,12 @@ pub fn is_muted(block: &str) -> bool {
 /// A block with each of its lines made a comment, or a muted block as it was before.
 pub fn with_mute_toggled(block: &str) -> String {
     let was_muted = is_muted(block);
-    let toggle = |line: &str| match line.strip_prefix(MUTE_MARK) {
-        Some(rest) if was_muted => rest.strip_prefix(' ').unwrap_or(rest).to_owned(),
-        _ => format!("{MUTE_MARK} {line}"),
+    let toggle = |line: &str| {
+        if was_muted {
+            unmuted_line(line).to_owned()
+        } else {
+            format!("{MUTE_MARK} {line}")
+        }
     };
     block.lines().map(toggle).collect::<Vec<_>>().join("\n")
 }

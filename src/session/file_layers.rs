@@ -204,11 +204,16 @@ impl FileRunner {
     }
 }
 
-/// Whether the muted lines of a script have a call that may make objects.
+/// Whether a script has muted lines, and may make objects once they run again.
+///
+/// The whole script is searched, because a muted line may call a function that makes the objects.
 fn has_muted_objects(script: &str) -> bool {
+    if !script.lines().any(blocks::is_muted_line) {
+        return false;
+    }
+    let unmuted: Vec<&str> = script.lines().map(blocks::unmuted_line).collect();
     let is_maker = |token: Token| matches!(token.text, "add" | "load" | "demo" | "import");
-    let mut muted_lines = script.lines().filter(|line| blocks::is_muted_line(line));
-    muted_lines.any(|line| lexer::code_tokens(&blocks::with_mute_toggled(line)).any(is_maker))
+    lexer::code_tokens(&unmuted.join("\n")).any(is_maker)
 }
 
 /// The folder that the names in the file at `path` are relative to. It is empty for a bare name.
@@ -263,6 +268,9 @@ mod tests {
         assert!(!has_objects("blank();\n\n//~ add(\"cube\");"));
         assert!(!has_objects("blank();\n\n//~ add (\"cube\");"));
         assert!(!has_objects("blank();\n\n//~ import \"town\";"));
+        assert!(!has_objects(
+            "fn town() { add(\"cube\"); }\nblank();\n\n//~ town();"
+        ));
         assert!(has_objects("blank();\n\n//~ paper(\"rough\");"));
         assert!(has_objects(
             "blank(); // add(\"cube\")\n\n//~ paper(\"rough\");"
