@@ -117,3 +117,14 @@ fn the_benchmark_times_generated_shapes() {
         );
     }
 }
+
+#[test]
+fn the_area_of_a_curve_is_printed_as_0() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("a.rhai"), r#"add("wire", curve(u, u * u, 0));"#).unwrap();
+    let text = inkloop(folder, &["check", "a.rhai"]).ok();
+    assert!(text.contains("wire: 0 triangles, area 0,"), "{text}");
+    let (_, _, area) = objects(folder, "a.rhai").remove(0);
+    assert!(area == 0.0 && area.is_sign_positive());
+}

@@ -185,7 +185,7 @@ fn object_json(listed: &ListedObject) -> Value {
     json!({
         "name": *object.name,
         "triangles": part.triangles,
-        "area": part.area,
+        "area": printed_area(object),
         "bounds": listed.bounds.map(corners),
         "visible": listed.is_shown,
         "creases": features.creases.len(),
@@ -193,6 +193,11 @@ fn object_json(listed: &ListedObject) -> Value {
         "polylines": features.polylines.len(),
         "repairs": part.mesh.repairs,
     })
+}
+
+/// An object's area. That of a curve is an empty sum, which is −0 in Rust and would print so.
+fn printed_area(object: &SceneObject) -> f64 {
+    object.part().area.abs()
 }
 
 fn omission_json(listed: &ListedOmission) -> Value {
@@ -249,7 +254,7 @@ fn text_report(show: &Show, listeners: &BTreeSet<LiveInput>) -> String {
 fn object_line(object: &SceneObject) -> String {
     let part = object.part();
     let features = &part.mesh.rest().features;
-    let area = part.area as f32;
+    let area = printed_area(object) as f32;
     let mut line = format!("{}: {} triangles, area {area}", object.name, part.triangles);
     for (noun, count) in [
         ("creases", features.creases.len()),

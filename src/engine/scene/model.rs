@@ -137,8 +137,7 @@ impl Model {
         let areas = topology
             .faces()
             .map(|face| f64::from(topology.area_vector(face).length()));
-        // An empty sum is −0, which `check` would print for a curve.
-        let area = areas.sum::<f64>().abs() * sphere.radius.powi(2);
+        let area = areas.sum::<f64>() * sphere.radius.powi(2);
         let model_from_mesh = sphere.world_from_unit();
         let positions = topology.positions.iter();
         let mut parts = vec![ModelPart {

@@ -85,8 +85,7 @@ fn size_of(source: &GeneratedMesh) -> f64 {
         let [a, b, c] = corners.map(position);
         (b - a).cross(c - a).length() / 2.0
     };
-    // An empty sum is −0, which `check` would print for a curve.
-    let area = source.corners.iter().map(face_area).sum::<f64>().abs();
+    let area: f64 = source.corners.iter().map(face_area).sum();
     if area > 0.0 {
         return area.sqrt();
     }
