@@ -23,6 +23,8 @@ pub struct RenderInputs {
     pub checksums: Checksums,
     /// The WAV file beside a take.
     pub take_sound: Option<PathBuf>,
+    /// The take and those of its files that an output must not replace. Empty without a take.
+    pub take_files: Vec<PathBuf>,
 }
 
 /// A take that was given on the command line, and what a first pass over it found.
@@ -52,11 +54,16 @@ impl RenderArgs {
             origin: FrameOrigin::Show,
             checksums: Checksums::new(),
             take_sound: None,
+            take_files: Vec::new(),
         })
     }
 
-    /// Opens a take, finds its files, and checks that no output would replace one of them.
-    pub(super) fn load_take(&self, take: &SurveyedTake) -> Result<RenderInputs, CliError> {
+    /// Opens a take and finds its files. `may_replace_files` is whether any output may exist already.
+    pub(super) fn load_take(
+        &self,
+        take: &SurveyedTake,
+        may_replace_files: bool,
+    ) -> Result<RenderInputs, CliError> {
         let SurveyedTake { path, survey } = take;
         let canonical_path = path.canonicalize().map_err(anyhow::Error::from)?;
         let take_sound = take::sound_path(path).canonicalize().ok();
@@ -69,13 +76,13 @@ impl RenderArgs {
             eprintln!("{warning}");
         }
 
-        let own_files = std::iter::once(canonical_path.clone()).chain(take_sound.clone());
-        self.check_outputs(own_files)?;
+        let mut take_files = vec![canonical_path.clone()];
+        take_files.extend(take_sound.clone());
         // An earlier output may be a backdrop later in the take, which only a replay of its
         // commands can tell. A take of version 1 does not list its files, so the fingerprint needs
         // that replay too.
         let mut checksums = found.checksums;
-        if self.may_replace_files() || !survey.lists_files() {
+        if may_replace_files || !survey.lists_files() {
             let replay = Playback::open(&canonical_path)?.with_folder(&found.folder);
             let used_files = replay.all_files();
             let in_folder = |file: &Path| found.folder.join(file);
@@ -85,7 +92,7 @@ impl RenderArgs {
                     checksums.insert(raw_text::from_path(file), checksum);
                 }
             }
-            self.check_outputs(used_files.iter().map(|file| in_folder(file)))?;
+            take_files.extend(used_files.iter().map(|file| in_folder(file)));
         }
         checksums.insert(
             raw_text::from_path(path),
@@ -108,6 +115,7 @@ impl RenderArgs {
             origin,
             checksums,
             take_sound,
+            take_files,
         })
     }
 }

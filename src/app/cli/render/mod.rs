@@ -57,8 +57,11 @@ impl RenderArgs {
             .needs_gpu()
             .then(|| std::thread::spawn(|| Gpu::open(&Gpu::instance(), None)));
         let disk = Arc::new(RecordingDisk::default());
+        let replaced_files = self.replaced_files();
+        // Mattes are not among the replaced files, because their names depend on the scene.
+        let may_replace_files = self.has_layers() || !replaced_files.is_empty();
         let inputs = match &take {
-            Some(take) => self.load_take(take),
+            Some(take) => self.load_take(take, may_replace_files),
             None => self.load_files(disk.clone()),
         };
         let gpu = gpu_thread.map(|thread| match thread.join() {
@@ -71,6 +74,7 @@ impl RenderArgs {
             origin,
             mut checksums,
             take_sound,
+            take_files,
         } = inputs?;
 
         let mut sources = self.frame_sources(origin, &mut session)?;
@@ -87,8 +91,9 @@ impl RenderArgs {
         let input_files = session
             .watched_files()
             .chain(text_files)
+            .chain(take_files)
             .chain(self.solution.clone());
-        self.check_outputs(input_files)?;
+        self.check_outputs(&replaced_files, input_files)?;
         self.check_show(&session.show())?;
         // A single picture is always drawn again, so it needs no fingerprint.
         let mut fingerprint = None;

@@ -9,14 +9,18 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::export::{OutputKind, PictureFormat, check_replaceable, layers};
 
 /// A file that exists, and that the run would replace.
-struct ReplacedFile {
+pub(super) struct ReplacedFile {
     path: PathBuf,
     kind: OutputKind,
 }
 
 impl RenderArgs {
     /// Refuses the run if it would replace one of its `inputs`, or a file that inkloop did not write.
-    pub(super) fn check_outputs(&self, inputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    pub(super) fn check_outputs(
+        &self,
+        replaced: &[ReplacedFile],
+        inputs: impl IntoIterator<Item = PathBuf>,
+    ) -> Result<()> {
         let inputs: BTreeSet<PathBuf> = inputs
             .into_iter()
             .filter_map(|input| input.canonicalize().ok())
@@ -30,22 +34,17 @@ impl RenderArgs {
         if let Some(input) = inputs.iter().find(|input| self.is_layer_of_out(input)) {
             return Err(refusal(input, OutputKind::Picture(PictureFormat::Png)));
         }
-        for ReplacedFile { path, kind } in self.replaced_files() {
-            if inputs.contains(&canonical_path(&path)) {
-                return Err(refusal(&path, kind));
+        for ReplacedFile { path, kind } in replaced {
+            if inputs.contains(&canonical_path(path)) {
+                return Err(refusal(path, *kind));
             }
-            check_replaceable(&path, kind)?;
+            check_replaceable(path, *kind)?;
         }
         Ok(())
     }
 
-    /// Whether the run may replace any file.
-    pub(super) fn may_replace_files(&self) -> bool {
-        self.has_layers() || !self.replaced_files().is_empty()
-    }
-
     /// The outputs that exist already, apart from mattes.
-    fn replaced_files(&self) -> Vec<ReplacedFile> {
+    pub(super) fn replaced_files(&self) -> Vec<ReplacedFile> {
         let mut replaced = Vec::new();
         let mut add_if_present = |path: PathBuf, kind: OutputKind| {
             if path.exists() {
