@@ -4,7 +4,7 @@
 
 use glam::FloatExt;
 
-use super::nodes::{index_of, is_visibility_ignored, orthographic_unit, view_height};
+use super::nodes::{index_of, is_visibility_ignored, orthographic_height, view_height};
 use super::{check_numbers, deformers, diagnostic, limited_allocator, rotation, vector};
 use crate::assets::import::names::UniqueNames;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -235,8 +235,7 @@ impl FbxClipBuilder<'_> {
             _ => return Ok(()),
         };
         let tangent = view_height(scene, camera.field_of_view_tan);
-        let height =
-            orthographic_unit(scene, camera) * view_height(scene, camera.orthographic_size);
+        let height = orthographic_height(scene, camera);
         let lens_key = |(time, value): (f64, f64)| {
             let zoom = size_of(value) / size_of(at_rest);
             if is_perspective {

@@ -29,15 +29,16 @@ fn without_helper(node: &ufbx::Node) -> &ufbx::Node {
     }
 }
 
-/// The length in metres of the unit of an orthographic camera's size. Blender gives that size in the
-/// units of the camera's node, and other programs in those of the file.
-pub fn orthographic_unit(scene: &ufbx::Scene, camera: &ufbx::Camera) -> f64 {
-    match camera.element.instances.first() {
+/// The height in metres of an orthographic camera's view. Blender gives the size in the units of the
+/// camera's node, and other programs in those of the file.
+pub fn orthographic_height(scene: &ufbx::Scene, camera: &ufbx::Camera) -> f64 {
+    let unit = match camera.element.instances.first() {
         Some(node) if scene.metadata.exporter == ufbx::Exporter::BlenderBinary => {
             matrix(&node.node_to_world).matrix3.x_axis.length()
         }
         _ => unit_length(scene),
-    }
+    };
+    unit * view_height(scene, camera.orthographic_size)
 }
 
 /// For each node, whether it is in one of the coarser models of a group of levels of detail.
@@ -157,9 +158,7 @@ fn convert_camera(scene: &ufbx::Scene, camera: &ufbx::Camera) -> ModelCamera {
             view_height(scene, camera.field_of_view_deg).to_radians(),
         )),
         ufbx::ProjectionMode::Orthographic => {
-            let height =
-                orthographic_unit(scene, camera) * view_height(scene, camera.orthographic_size);
-            ModelCamera::orthographic_lens(or_one(height / 2.0))
+            ModelCamera::orthographic_lens(or_one(orthographic_height(scene, camera) / 2.0))
         }
     };
     ModelCamera {
