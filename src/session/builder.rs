@@ -7,7 +7,7 @@ use super::asset_store::AssetStore;
 use super::console::ConsoleState;
 use super::file_layers::FileLayers;
 use super::sketching::{layers as sketch_layers, placement};
-use super::{Errors, blank_page, cue_keys, idle_nodes};
+use super::{Errors, blank_page, cue_keys};
 use crate::assets::files::FileSystem;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::display::ScreenShape;
@@ -239,7 +239,7 @@ impl<'a> LayerStack<'a> {
 
     /// A warning for each name that the user has defined, and that no setting or sketch uses.
     fn unused_names(&self, book: &Sketchbook) -> Vec<Diagnostic> {
-        let used_by_sketches = idle_nodes::brushes_of_sketches(book);
+        let used_by_sketches: Vec<_> = book.sketches.iter().flat_map(|it| it.brushes()).collect();
         let layers = self.layers();
         let users_layers = self.files.layers.iter().chain([&self.console]);
         users_layers

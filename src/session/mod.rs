@@ -386,9 +386,11 @@ impl Session {
         let mut warnings = evaluation.warnings;
         if !evaluation.is_query {
             warnings.extend(self.document.push_step(evaluation.console)?);
-            // A new name that nothing uses has its warning already. Start-up code may use it later.
-            if warnings.is_empty() && !self.document.is_starting() {
-                warnings = idle_nodes::warnings(&evaluation.changed_nodes, &self.document);
+            // Start-up code may go on to use a brush that draws nothing yet.
+            if !self.document.is_starting() {
+                let show = self.document.show();
+                let idle = idle_nodes::warnings(&evaluation.changed_nodes, show, &warnings);
+                warnings.extend(idle);
             }
         }
         self.transition = evaluation.transition;

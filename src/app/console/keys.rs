@@ -166,7 +166,7 @@ impl Console<'_> {
         match (key.code, key.modifiers) {
             (KeyCode::Char('s'), KeyModifiers::CONTROL) => self.write_back(),
             (KeyCode::Char('k'), KeyModifiers::CONTROL) => self.channels.submit(":knob".into()),
-            _ => match self.browser.press(key, &show.look) {
+            _ => match self.browser.press(key, &show) {
                 KeyOutcome::Ignored => return false,
                 KeyOutcome::Handled => {}
                 KeyOutcome::Run(code) => self.submit(code),

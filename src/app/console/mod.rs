@@ -252,7 +252,7 @@ impl<'a> Console<'a> {
         let status = self.channels.status.snapshot();
         let is_browsing = status.panel == Some(Panel::Settings);
         if is_browsing && !self.was_browsing {
-            self.browser.refresh(&status.worker.show.look);
+            self.browser.refresh(&status.worker.show);
         }
         self.was_browsing = is_browsing;
 

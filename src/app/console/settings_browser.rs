@@ -17,6 +17,7 @@ use crate::base::diagnostic::printable;
 use crate::engine::look::{
     Color, Group, Look, LookNode, Number, ParamKind, Setting, SettingKey, Value,
 };
+use crate::engine::pipeline::Show;
 use crate::script::lexer;
 
 const KEYS: &str =
@@ -129,8 +130,9 @@ pub fn is_own(key: &SettingKey, look: &Look) -> bool {
 
 /// The settings that shape the picture: those of the objects, lights and defaults, and of every brush, hatching
 /// and so on that those name. The user's own come first.
-fn keys_in_use(look: &Look) -> Vec<SettingKey> {
-    let in_use = look.nodes_in_use(&[]);
+fn keys_in_use(show: &Show) -> Vec<SettingKey> {
+    let look = &show.look;
+    let in_use = show.nodes_in_use();
     let nodes = look.defined().filter(|node| in_use.contains(node));
     let all_keys = nodes.flat_map(LookNode::keys);
     let mut keys: Vec<SettingKey> = all_keys.filter(|key| is_own(key, look)).collect();
@@ -149,12 +151,12 @@ fn keys_in_use(look: &Look) -> Vec<SettingKey> {
 
 impl SettingsBrowser {
     /// Lists the settings anew. The list then stays as it is, so that a nudge moves no row.
-    pub fn refresh(&mut self, look: &Look) {
+    pub fn refresh(&mut self, show: &Show) {
         self.chosen = 0;
         self.keys = if self.filter.trim().is_empty() {
-            keys_in_use(look)
+            keys_in_use(show)
         } else {
-            self.matching_keys(look)
+            self.matching_keys(show)
         };
     }
 
@@ -169,7 +171,7 @@ impl SettingsBrowser {
     }
 
     /// The settings that match every word of the filter. Those of the nodes in use come first.
-    fn matching_keys(&self, look: &Look) -> Vec<SettingKey> {
+    fn matching_keys(&self, show: &Show) -> Vec<SettingKey> {
         let words: Vec<String> = self
             .filter
             .split_whitespace()
@@ -184,13 +186,13 @@ impl SettingsBrowser {
             };
             node.keys().filter(matches).collect::<Vec<_>>()
         };
-        let in_use = look.nodes_in_use(&[]);
-        let mut keys: Vec<SettingKey> = look.defined().flat_map(of_node).collect();
+        let in_use = show.nodes_in_use();
+        let mut keys: Vec<SettingKey> = show.look.defined().flat_map(of_node).collect();
         keys.sort_by_key(|key| !in_use.contains(&key.node));
         keys
     }
 
-    pub fn press(&mut self, key: KeyEvent, look: &Look) -> KeyOutcome {
+    pub fn press(&mut self, key: KeyEvent, show: &Show) -> KeyOutcome {
         let chosen = self.keys.get(self.chosen);
         let last = self.keys.len().saturating_sub(1);
         let before = self.chosen;
@@ -216,7 +218,7 @@ impl SettingsBrowser {
                 self.part = part;
                 let steps = if key.code == KeyCode::Left { -1 } else { 1 };
                 return self
-                    .nudge(steps, look)
+                    .nudge(steps, &show.look)
                     .map_or(KeyOutcome::Handled, KeyOutcome::Run);
             }
             KeyCode::Tab => self.part = part + 1,
@@ -226,11 +228,11 @@ impl SettingsBrowser {
             KeyCode::PageDown => self.chosen = (before + PAGE_ROWS).min(last),
             KeyCode::Backspace => {
                 self.filter.pop();
-                self.refresh(look);
+                self.refresh(show);
             }
             KeyCode::Char(letter) => {
                 self.filter.push(letter);
-                self.refresh(look);
+                self.refresh(show);
             }
             _ => return KeyOutcome::Ignored,
         }
@@ -339,12 +341,12 @@ mod tests {
 
     #[test]
     fn a_search_lists_the_brush_in_use_before_the_others() {
-        let look = &show(r#"add("cube"); brush("zigzag"); all().crease("zigzag");"#).look;
+        let show = &show(r#"add("cube"); brush("zigzag"); all().crease("zigzag");"#);
         let mut browser = SettingsBrowser {
             filter: "brush wiggle".into(),
             ..SettingsBrowser::default()
         };
-        browser.refresh(look);
+        browser.refresh(show);
         let place_of = |name: &str| {
             let node = LookNode::named(Group::Brush, name);
             browser

@@ -1,6 +1,7 @@
 //! The show: all that one evaluation of the user's files and scripts produces.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -45,6 +46,13 @@ impl Show {
     /// The settings of the inspection overlays at `time`.
     pub fn overlays(&self, time: f64) -> Inspect {
         self.look.read(None, Moment::new(time, &RefCell::default()))
+    }
+
+    /// The nodes of the look that can affect the picture, the sketches' brushes included.
+    pub fn nodes_in_use(&self) -> BTreeSet<LookNode> {
+        let sketches = self.sketches.iter();
+        let brushes: Vec<LookNode> = sketches.flat_map(|it| it.sketch.brushes()).collect();
+        self.look.nodes_in_use(&brushes)
     }
 
     pub fn has_open_camera(&self) -> bool {

@@ -239,6 +239,15 @@ impl SketchPart {
 }
 
 impl Sketch {
+    /// The brushes that draw this sketch. One that is on lines also has a brush of its own name.
+    pub fn brushes(&self) -> Vec<LookNode> {
+        let mut brushes = vec![LookNode::named(Group::Brush, &self.brush)];
+        if self.kind.is_on_lines() {
+            brushes.push(LookNode::named(Group::Brush, &self.name));
+        }
+        brushes
+    }
+
     /// The groups of parameters that the sketch's settings may belong to, in order of precedence.
     pub fn groups(&self) -> &'static [Group] {
         if self.kind.is_on_lines() {

@@ -149,6 +149,11 @@ fn changing_a_brush_that_draws_nothing_gives_a_warning() {
         warnings[0].contains(r#"nothing is drawn with brush("outline")"#),
         "{warnings:?}"
     );
+    // Each of the two brushes gets one warning.
+    let warnings = warnings_of(r#"brush("novel").width(2); brush("outline").width(7)"#);
+    assert_eq!(warnings.len(), 2, "{warnings:?}");
+    assert!(warnings[0].contains(r#"nothing uses brush("novel")"#));
+    assert!(warnings[1].contains(r#"nothing is drawn with brush("outline")"#));
 }
 
 #[test]
