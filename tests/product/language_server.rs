@@ -1,5 +1,8 @@
 //! `inkloop lsp`, with Neovim as its client.
 
+use std::io::{Seek, Write};
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use crate::rig::Rig;
@@ -70,4 +73,27 @@ fn neovim_gets_diagnostics_completion_and_hover_and_runs_a_block() {
         "{text}"
     );
     rig.wait_for_background(LIME);
+}
+
+#[test]
+fn the_exit_status_tells_whether_shutdown_came_first() {
+    let status_after = |methods: &[&str]| {
+        let mut input = tempfile::tempfile().unwrap();
+        for (id, &method) in ["initialize", "initialized"]
+            .iter()
+            .chain(methods)
+            .enumerate()
+        {
+            let mut message = json!({"jsonrpc": "2.0", "method": method, "params": {}});
+            if matches!(method, "initialize" | "shutdown") {
+                message["id"] = json!(id);
+            }
+            let body = message.to_string();
+            write!(input, "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        }
+        input.rewind().unwrap();
+        run(Command::new(INKLOOP).arg("lsp").stdin(input)).status
+    };
+    assert_eq!(status_after(&["shutdown", "exit"]), 0);
+    assert_eq!(status_after(&["exit"]), 1);
 }

@@ -80,6 +80,10 @@ impl LanguageServer {
                     let response = catch_panic(|| self.respond(request)).unwrap_or_else(failure);
                     self.connection.sender.send(response.into())?;
                 }
+                // The protocol asks for a status of 1 if no `shutdown` came first.
+                Ok(Message::Notification(notification)) if notification.method == "exit" => {
+                    anyhow::bail!("the editor sent `exit` without `shutdown`");
+                }
                 Ok(Message::Notification(notification)) => self.take_note(&notification),
                 Ok(Message::Response(_)) => {}
                 Err(RecvTimeoutError::Timeout) => self.publish_diagnostics(),
