@@ -70,7 +70,8 @@ pub fn place(painting: &Painting, surfaces: &[&Surface], eye: &Eye) -> Vec<Dab> 
         .map(|(index, style)| layers_of(style, index))
         .collect();
     let has_dabs = |surface: &&Surface| {
-        let mut indices = surface.paints.iter().filter_map(|paint| paint.style_index);
+        let patches = surface.posed.mesh.patch_indices();
+        let mut indices = patches.filter_map(|patch| surface.paint(patch).style_index);
         indices.any(|index| !layers[index].is_empty())
     };
     let mut tasks = Vec::new();

@@ -13,7 +13,7 @@ use crate::engine::display::EyeSetup;
 use crate::engine::drawing::media::{Painting, Paper, PaperStock, PatchPaint};
 use crate::engine::lighting::{Lighting, Raster, UnlitPatches};
 use crate::engine::look::{Color, Effects, HookParam, Name};
-use crate::engine::mesh::{Face, MeshPrimitive, Sphere};
+use crate::engine::mesh::{Face, MeshPrimitive, PatchMap, Sphere};
 use crate::engine::scene::asset::{Patch, PatchTexture};
 use crate::engine::scene::{Decals, PosedMesh, SurfacePalette};
 
@@ -131,7 +131,8 @@ impl Drawing {
         self.painting = Painting::default();
         let no_paint = Arc::new(PatchPaint::invisible());
         for surface in &mut self.surfaces {
-            surface.paints = [no_paint.clone()].into();
+            surface.base_paint = no_paint.clone();
+            surface.patch_paints = PatchMap::default();
         }
     }
 }
@@ -210,8 +211,9 @@ pub struct Surface {
     pub object: Name,
     pub posed: PosedMesh,
     pub patches: Arc<[Patch]>,
-    /// One paint for each patch, or one for all.
-    pub paints: Arc<[Arc<PatchPaint>]>,
+    /// The paint of the patches that have none of their own in `patch_paints`.
+    pub base_paint: Arc<PatchPaint>,
+    pub patch_paints: PatchMap<Arc<PatchPaint>>,
     pub unlit: UnlitPatches,
     /// Whether the object is out of view, or hidden in a live frame, so that it has no paint and need not be drawn.
     pub is_culled: bool,
@@ -219,7 +221,7 @@ pub struct Surface {
 
 impl Surface {
     pub fn paint(&self, patch: usize) -> &PatchPaint {
-        self.paints.get(patch).unwrap_or(&self.paints[0])
+        self.patch_paints.get(patch).unwrap_or(&self.base_paint)
     }
 }
 

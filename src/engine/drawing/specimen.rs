@@ -8,7 +8,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use super::media::{Paper, PaperPin, PatchPaint};
 use super::{Background, Drawing, Medium, StrokePoint, Surface};
 use crate::engine::look::{Color, Name};
-use crate::engine::mesh::{Mesh, MeshOptions, built_in};
+use crate::engine::mesh::{Mesh, MeshOptions, PatchMap, built_in};
 use crate::engine::scene::PosedMesh;
 
 const WHITE: Color = Color([1.0; 4]);
@@ -66,7 +66,8 @@ fn surface_in_view(mesh: &Arc<Mesh>, side: f32) -> Surface {
             materials: Default::default(),
         },
         patches: Arc::default(),
-        paints: [PatchPaint::without_coats(WHITE).into()].into(),
+        base_paint: PatchPaint::without_coats(WHITE).into(),
+        patch_paints: PatchMap::default(),
         is_culled: false,
     }
 }

@@ -2,29 +2,24 @@
 
 use glam::FloatExt;
 
-use crate::engine::mesh::{Face, Mesh, MeshPrimitive};
+use crate::engine::mesh::{Face, Mesh, MeshPrimitive, PatchMap};
 
 /// How far each patch of an object ignores the light, from 0 to 1.
 #[derive(Clone, Default)]
 pub struct UnlitPatches {
-    /// By patch. The list ends after the last fraction that is not 0, so it is usually empty.
-    fractions: Vec<f32>,
-}
-
-impl FromIterator<f32> for UnlitPatches {
-    fn from_iter<Fractions: IntoIterator<Item = f32>>(by_patch: Fractions) -> Self {
-        let mut fractions = Vec::new();
-        for (patch, fraction) in by_patch.into_iter().enumerate() {
-            if fraction > 0.0 {
-                fractions.resize(patch, 0.0);
-                fractions.push(fraction);
-            }
-        }
-        Self { fractions }
-    }
+    /// Only the fractions that are not 0, so it is usually empty.
+    fractions: PatchMap<f32>,
 }
 
 impl UnlitPatches {
+    /// `fraction_of` is given the index of each patch that `mesh` uses.
+    pub fn new(mesh: &Mesh, fraction_of: impl Fn(usize) -> f32) -> Self {
+        let if_unlit = |patch| Some(fraction_of(patch)).filter(|&fraction| fraction > 0.0);
+        Self {
+            fractions: mesh.map_patches(if_unlit),
+        }
+    }
+
     pub fn fraction(&self, patch: usize) -> f32 {
         self.fractions.get(patch).copied().unwrap_or_default()
     }

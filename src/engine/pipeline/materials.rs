@@ -21,14 +21,15 @@ use crate::engine::look::{
     self, Basecoat, Brush, CopyIndex, Input, LodTable, Modifier, Moment, Name, Page, PaintStyle,
     PointLists, Sheet, ShotPlacement, Synthesis, Technique,
 };
+use crate::engine::mesh::PatchSet;
 use crate::engine::scene::asset::PatchTexture;
 use crate::engine::stroke::{MarkovModel, Pen, Stamp, StrokeLayer};
 
 /// The index of the page's own paper stock.
 const PAGE_STOCK: usize = 0;
 
-/// For each patch of a model, whether a brush or a hatching applies to it. `None` means all.
-pub type PatchMask = Option<Arc<[bool]>>;
+/// The patches that a brush or a hatching applies to. `None` means all.
+pub type PatchMask = Option<Arc<PatchSet>>;
 
 /// The object that a pen or a paint is built for.
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ use super::cuts::ShotProgress;
 use super::style::{LINE_KINDS, may_have_lines};
 use crate::engine::camera::Eye;
 use crate::engine::look::{self, Group, Look, Moment, PatchStyle, ShotPlacement};
-use crate::engine::mesh::Mesh;
+use crate::engine::mesh::{Mesh, PatchMap};
 use crate::engine::scene::{Material, MeshMaterials, OccluderRole, PosedMesh, SceneObject};
 
 /// The settings of one object in one frame.
@@ -23,9 +23,8 @@ pub struct ObjectSettings<'a> {
     pub screen_radius: f32,
     placement: ShotPlacement,
     pub base: Cow<'a, look::Object>,
-    /// For each of the model's patches, its style if the look overrides it and the mesh uses it. The
-    /// list is empty if there is no such patch.
-    pub patches: Vec<Option<look::Object>>,
+    /// The styles of those of the mesh's patches that the look overrides.
+    pub patches: PatchMap<look::Object>,
 }
 
 impl<'a> ObjectSettings<'a> {
@@ -49,11 +48,12 @@ impl<'a> ObjectSettings<'a> {
         if base.shadows_only {
             remove_marks(base.to_mut());
         }
+        let style_of_patch = |patch| patch_style(object, patch, &base, look, moment);
         Self {
             object,
             screen_radius,
             placement,
-            patches: patch_styles(object, &posed.mesh, &base, look, moment),
+            patches: posed.mesh.map_patches(style_of_patch),
             base,
         }
     }
@@ -64,14 +64,13 @@ impl<'a> ObjectSettings<'a> {
     }
 
     pub fn of_patch(&self, patch: usize) -> &look::Object {
-        let own_style = self.patches.get(patch).and_then(Option::as_ref);
-        own_style.unwrap_or(&self.base)
+        self.patches.get(patch).unwrap_or(&self.base)
     }
 
     /// A hash of the names of the brushes, hatchings and basecoats that the object and its patches use.
     pub fn hash_of_names(&self, posed: &PosedMesh) -> u64 {
         let mut hasher = FixedState::default().build_hasher();
-        for style in self.patches.iter().flatten().chain([&*self.base]) {
+        for style in self.patches.values().chain([&*self.base]) {
             let brushes = LINE_KINDS
                 .iter()
                 .filter(|(kind, _)| may_have_lines(posed, *kind))
@@ -131,30 +130,24 @@ fn moment_of<'a>(
     }
 }
 
-/// The value of [`ObjectSettings::patches`].
-fn patch_styles(
+/// The style of one of an object's patches, or `None` if it is the object's `base` style.
+fn patch_style(
     object: &SceneObject,
-    mesh: &Mesh,
+    patch: usize,
     base: &look::Object,
     look: &Look,
     moment: Moment,
-) -> Vec<Option<look::Object>> {
-    let all_patches = &object.model.patches;
-    let mut styles = Vec::new();
-    for same_patch in mesh.patches.chunk_by(|(a, _), (b, _)| a == b) {
-        let index = same_patch[0].0 as usize;
-        if index == object.model.cap_patch() {
-            styles.resize(index + 1, None);
-            styles[index] = Some(cap_style(base));
-        }
-        let names = all_patches.get(index).map_or(&[][..], |patch| &patch.names);
-        for name in names.iter().filter(|name| look.defines(Group::Patch, name)) {
-            styles.resize(all_patches.len(), None);
-            let so_far = styles[index].take().unwrap_or_else(|| base.clone());
-            styles[index] = Some(apply_overrides(so_far, look.read(Some(name), moment)));
-        }
+) -> Option<look::Object> {
+    if patch == object.model.cap_patch() {
+        return Some(cap_style(base));
     }
-    styles
+    let names = &object.model.patches.get(patch)?.names;
+    let mut style = None;
+    for name in names.iter().filter(|name| look.defines(Group::Patch, name)) {
+        let so_far = style.unwrap_or_else(|| base.clone());
+        style = Some(apply_overrides(so_far, look.read(Some(name), moment)));
+    }
+    style
 }
 
 /// The style of the faces that close a section.

@@ -216,20 +216,20 @@ impl<'a> ObjectStyle<'a> {
     /// Each name that the object or one of its patches gives `setting`, with the patches that use
     /// it.
     fn names_in_use(&self, setting: NameSetting) -> Vec<(&Name, PatchMask)> {
-        let by_patch: Vec<Option<&Name>> = self
-            .settings
-            .patches
-            .iter()
-            .map(|style| setting(style.as_ref().unwrap_or(self.base)).as_ref())
-            .collect();
-        let base_name = setting(self.base).iter();
+        let mesh = &self.posed.mesh;
+        let styles = std::iter::once(self.base).chain(self.settings.patches.values());
         let mut in_use: Vec<(&Name, PatchMask)> = Vec::new();
-        for name in base_name.chain(by_patch.iter().copied().flatten()) {
-            if in_use.iter().all(|(known, _)| *known != name) {
-                let mask: Arc<[bool]> = by_patch.iter().map(|&it| it == Some(name)).collect();
-                let is_partial = mask.contains(&false);
-                in_use.push((name, is_partial.then_some(mask)));
+        for name in styles.filter_map(|style| setting(style).as_ref()) {
+            if in_use.iter().any(|(known, _)| *known == name) {
+                continue;
             }
+            let uses_name = |patch| setting(self.settings.of_patch(patch)).as_ref() == Some(name);
+            let is_partial = !mesh.patch_indices().all(uses_name);
+            let users = || {
+                mesh.map_patches(|patch| uses_name(patch).then_some(()))
+                    .into()
+            };
+            in_use.push((name, is_partial.then(users)));
         }
         in_use
     }
@@ -440,21 +440,14 @@ impl<'a> ObjectStyle<'a> {
 
     fn surface(&self, object: &SceneObject, materials: &mut MaterialBuilder) -> Surface {
         let base_paint = materials.paint(self.base, self.object);
-        let mut paints = Vec::new();
-        for style in &self.settings.patches {
-            paints.push(match style {
-                Some(style) => materials.paint(style, self.object),
-                None => base_paint.clone(),
-            });
-        }
-        if paints.is_empty() {
-            paints.push(base_paint);
-        }
+        let own_paint =
+            |patch| Some(materials.paint(self.settings.patches.get(patch)?, self.object));
         Surface {
             object: object.name.clone(),
             posed: self.posed.clone(),
             patches: object.model.patches.clone(),
-            paints: paints.into(),
+            base_paint,
+            patch_paints: self.posed.mesh.map_patches(own_paint),
             is_culled: false,
             unlit: self.unlit_patches(&object.model.patches),
         }
@@ -469,7 +462,6 @@ impl<'a> ObjectStyle<'a> {
             let in_file = if is_soft { 1.0 } else { of_patch };
             self.settings.of_patch(index).unlit.unwrap_or(in_file)
         };
-        let count = patches.len().max(self.settings.patches.len()).max(1);
-        (0..count).map(unlit).collect()
+        UnlitPatches::new(&self.posed.mesh, unlit)
     }
 }

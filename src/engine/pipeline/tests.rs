@@ -316,7 +316,7 @@ fn copies_have_their_places_and_their_index() {
         [[-4.0, 5.0, 0.0], [4.0, 5.0, 0.0], [0.0, -5.0, 0.0]]
     );
     assert_eq!(
-        [4, 5].map(|index| drawing.surfaces[index].paints[0].color.0[0]),
+        [4, 5].map(|index| drawing.surfaces[index].base_paint.color.0[0]),
         [1.0, 0.0]
     );
     assert!(

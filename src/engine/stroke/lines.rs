@@ -17,7 +17,7 @@ use crate::engine::coherence::{PatternedPath, TaperLengths};
 use crate::engine::drawing::{StrokePoint, Surface};
 use crate::engine::lighting::Lighting;
 use crate::engine::lines::PathPoint;
-use crate::engine::mesh::MeshPrimitive;
+use crate::engine::mesh::{MeshPrimitive, PatchSet};
 use crate::engine::scene::PosedMesh;
 
 /// The longest step on a straight line, as a fraction of its length. It is a little over a half, so
@@ -331,7 +331,7 @@ impl LineSampler<'_> {
     }
 
     /// Fades the samples out where the line leaves the pen's patches (Kalnins §4.5).
-    fn fade_outside_patches(&self, patches: &[bool], arc: &[f32], samples: &mut [StrokeSample]) {
+    fn fade_outside_patches(&self, patches: &PatchSet, arc: &[f32], samples: &mut [StrokeSample]) {
         let path = &self.patterned.path;
         let mesh = &self.owner.posed.mesh;
         let is_in_patches = |s: f32| {
@@ -340,7 +340,7 @@ impl LineSampler<'_> {
             let points_so_far = &path.points[..=segment];
             let site = points_so_far.iter().rev().find_map(|point| point.site);
             let patch = site.and_then(|site| mesh.patch_at(site));
-            patch.is_some_and(|patch| patches.get(patch) == Some(&true))
+            patch.is_some_and(|patch| patches.contains(patch))
         };
         let mask: Vec<f32> = arc.iter().map(|&s| f32::from(is_in_patches(s))).collect();
         let stroke = SampledStroke::new(samples, path.closed);

@@ -9,6 +9,7 @@ use super::sample::taper_shape;
 use crate::base::random;
 use crate::engine::coherence::TaperLengths;
 use crate::engine::look::{Brush, Input, LodTable, Modifier, Synthesis};
+use crate::engine::mesh::PatchSet;
 
 /// Squigglevision cycles through at least this many variants, as animators do.
 const MIN_VARIANTS: u64 = 3;
@@ -37,8 +38,8 @@ pub struct Pen {
     pub layer: StrokeLayer,
     /// An index into the drawing's media.
     pub medium: u32,
-    /// For each of the model's patches, whether the pen draws on it. `None` draws on all.
-    pub patches: Option<Arc<[bool]>>,
+    /// The patches that the pen draws on. `None` draws on all.
+    pub patches: Option<Arc<PatchSet>>,
     /// The model of the brush's offset lists, if the brush uses Markov synthesis.
     pub markov: Option<Arc<MarkovModel>>,
     pub(super) stamp: Arc<Stamp>,

@@ -40,6 +40,7 @@ use super::MarkPoint;
 use crate::engine::camera::Eye;
 use crate::engine::lighting::{Lighting, UnlitPatches};
 use crate::engine::look::{Hatching, Lay};
+use crate::engine::mesh::PatchSet;
 use crate::engine::occlusion::Occlusion;
 use crate::engine::scene::{
     DecalsOn, Occluders, OpeningView, PosedMesh, SurfaceColors, SurfacePalette, max_scale_factor,
@@ -80,8 +81,8 @@ pub struct HatchJob<'a> {
     pub palette: Option<&'a dyn SurfacePalette>,
     /// The decals that cover parts of the object. Those parts are left bare.
     pub decals: Option<DecalsOn<'a>>,
-    /// For each of the model's patches, whether it is hatched. `None` means all.
-    pub patches: Option<&'a [bool]>,
+    /// The patches that are hatched. `None` means all.
+    pub patches: Option<&'a PatchSet>,
     pub hatching: &'a Hatching,
     /// A picture that fills the page, and whose brightness takes the place of the light's.
     pub tone_picture: Option<&'a RgbaImage>,

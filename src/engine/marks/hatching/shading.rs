@@ -277,7 +277,7 @@ impl<'a> HatchShader<'a> {
             return true;
         };
         let patch = self.job.posed.mesh.patch_at(MeshPrimitive::Face(face));
-        patch.and_then(|patch| mask.get(patch)) == Some(&true)
+        patch.is_some_and(|patch| mask.contains(patch))
     }
 }
 

@@ -17,6 +17,7 @@ use crate::engine::lines::{self, MeshCurve};
 use crate::engine::look::{
     Effects, Group, LineKind, Look, LookNode, Moment, Screen, Stereo, TestPattern,
 };
+use crate::engine::mesh::PatchMap;
 use crate::engine::occlusion::Occlusion;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::cuts::ShotProgress;
@@ -329,7 +330,7 @@ fn all_surfaces<'a>(
     // Occlusion overlooks gaps that are narrower than a point, which a large picture can show.
     let paints_hidden = context.mode.builds_strokes() && !matches!(context.mode, FrameMode::Live);
     let frustum = center_eye.object_view(Affine3A::IDENTITY);
-    let no_paint: Arc<[Arc<PatchPaint>]> = [PatchPaint::invisible().into()].into();
+    let no_paint = Arc::new(PatchPaint::invisible());
     let mut styled = objects.iter().peekable();
     let mut surfaces = Vec::with_capacity(all_settings.len());
     for (index, (settings, posed)) in all_settings.iter().zip(&occluders.objects).enumerate() {
@@ -342,7 +343,8 @@ fn all_surfaces<'a>(
                 object: settings.object.name.clone(),
                 posed: posed.clone(),
                 patches: settings.object.model.patches.clone(),
-                paints: no_paint.clone(),
+                base_paint: no_paint.clone(),
+                patch_paints: PatchMap::default(),
                 unlit: UnlitPatches::default(),
                 is_culled: true,
             },
