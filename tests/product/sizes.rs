@@ -1,5 +1,5 @@
 //! Scenes of any size: the camera, the framing, shadows and hatching do not depend on how large the
-//! floor is.
+//! floor is, and memory grows only in proportion to the number of parts.
 
 use std::fmt::Write;
 
@@ -8,6 +8,7 @@ use glam::{DVec3, dvec3};
 use image::RgbaImage;
 use serde_json::{Value, json};
 
+use crate::inkloop;
 use crate::seeing::{looks_the_same, render, total_ink};
 
 const CAMERA: &str = "camera().position(-2, 1.7, 4).target(0, 0.5, 0).fov(40);";
@@ -323,5 +324,51 @@ fn a_model_is_framed_by_what_it_covers_on_screen() {
                 "{motion}: {low} {high}"
             );
         }
+    }
+}
+
+#[test]
+fn styling_a_material_or_cutting_a_model_of_many_parts_takes_little_more_memory() {
+    let mut model = String::new();
+    for part in 0..1000 {
+        let low = 2.0 * dvec3((part % 32) as f64, 0.0, (part / 32) as f64);
+        let (corners, triangles) = cuboid(low, low + 1.0);
+        writeln!(model, "o part{part}\nusemtl steel").unwrap();
+        for DVec3 { x, y, z } in corners {
+            writeln!(model, "v {x} {y} {z}").unwrap();
+        }
+        for triangle in triangles {
+            let [a, b, c] = triangle.map(|corner| 8 * part + corner + 1);
+            writeln!(model, "f {a} {b} {c}").unwrap();
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("parts.obj"), model).unwrap();
+    let peak_mb = |code: &str| {
+        let bench = [
+            "bench",
+            "parts.obj",
+            "--json",
+            "--until",
+            "lines",
+            "--frames",
+            "1",
+        ];
+        let report = inkloop(folder.path(), &[&bench[..], &["-e", code]].concat()).ok();
+        let report: Value = serde_json::from_str(&report).unwrap();
+        assert_eq!(report["objects"], 1000);
+        report["peak_mb"].as_f64().unwrap()
+    };
+    let plain = peak_mb("camera().fov(35)");
+    for code in [
+        r#"patch("steel").color("red").crease("ink")"#,
+        "camera().section(0, 0.5, 0, 0, 1, 0)",
+    ] {
+        // A table of all the model's patches for each part would take over 1,000 MB.
+        let styled = peak_mb(code);
+        assert!(
+            styled < plain + 100.0,
+            "{code}: {styled} MB, from {plain} MB"
+        );
     }
 }

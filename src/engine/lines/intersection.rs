@@ -25,15 +25,25 @@ pub fn curves_with(
 ) -> Vec<MeshCurve> {
     let own = &occluders.objects[object];
     let own_sphere = occluders.spheres[object];
-    let mut curves = Vec::new();
-    for (index, other) in occluders.objects.iter().enumerate() {
-        if is_wanted(index) && occluders.spheres[index].overlaps(own_sphere) {
-            let own_from_other = own.scene_from_mesh.inverse() * other.scene_from_mesh;
-            let cuts = own
-                .mesh
-                .cached_intersections([object, index], &other.mesh, own_from_other);
-            curves.extend(linked(&cuts));
+    let mut neighbours = Vec::new();
+    let mut visit = |other: usize| {
+        if is_wanted(other) && occluders.spheres[other].overlaps(own_sphere) {
+            neighbours.push(other);
         }
+        false
+    };
+    let corners = [-1.0, 1.0].map(|side| own_sphere.centre + side * own_sphere.radius);
+    occluders.bvh.any_near_box(corners, &mut visit);
+    neighbours.sort_unstable();
+
+    let mut curves = Vec::new();
+    for index in neighbours {
+        let other = &occluders.objects[index];
+        let own_from_other = own.scene_from_mesh.inverse() * other.scene_from_mesh;
+        let cuts = own
+            .mesh
+            .cached_intersections([object, index], &other.mesh, own_from_other);
+        curves.extend(linked(&cuts));
     }
     curves
 }

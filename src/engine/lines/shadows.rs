@@ -230,13 +230,20 @@ impl ShadowCaster<'_> {
     fn sample(&self, path: &Path, s: f32) -> ShadowSample {
         let origin = self.scene_position(path.at(s).position);
         let direction = self.away_from_light(origin).normalize_or_zero();
-        let hit = (0..self.occluders.objects.len())
-            .filter(|&receiver| {
-                self.occluders.spheres[receiver].meets_ray(origin, direction, f32::MAX)
-            })
-            .filter_map(|receiver| self.intersect(receiver, origin, direction))
-            .min_by(|a, b| a.t.total_cmp(&b.t))
-            .filter(|hit| self.view.is_used_at(hit.scene_position));
+        let mut nearest: Option<ShadowHit> = None;
+        let mut visit = |receiver: usize| {
+            // The receiver breaks ties, so that the order of the visits does not matter.
+            if let Some(hit) = self.intersect(receiver, origin, direction)
+                && nearest.is_none_or(|known| (hit.t, receiver) < (known.t, known.receiver))
+            {
+                nearest = Some(hit);
+            }
+            false
+        };
+        self.occluders
+            .bvh
+            .any_near_ray(origin, direction, &mut visit);
+        let hit = nearest.filter(|hit| self.view.is_used_at(hit.scene_position));
         ShadowSample { s, hit }
     }
 

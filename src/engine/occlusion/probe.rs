@@ -1,6 +1,6 @@
 //! Finds the nearest surface at a position in the picture.
 
-use glam::{Vec2, Vec3, Vec3A, Vec4};
+use glam::{Vec2, Vec3A, Vec4};
 
 use super::{BinnedItem, FacesInView, Occlusion, ViewTriangle};
 use crate::engine::camera::{Eye, MARGIN_POINTS};
@@ -42,9 +42,7 @@ impl SurfaceProbe<'_> {
             None => {
                 let [origin, step] = self.eye.ray_through(screen);
                 let mut visit = |object| include(object, self.depth_of_object(object, screen));
-                self.occluders
-                    .bvh
-                    .any_near_region(&planes_around_ray(origin, step), &mut visit);
+                self.occluders.bvh.any_near_ray(origin, step, &mut visit);
             }
         }
         nearest
@@ -95,11 +93,4 @@ impl SurfaceProbe<'_> {
         )?;
         Some(self.eye.near_depth() + t)
     }
-}
-
-/// Planes that have only a ray on the positive side of them all.
-fn planes_around_ray(origin: Vec3, step: Vec3) -> [Vec4; 5] {
-    let along = step.normalize_or(Vec3::Z);
-    let (right, up) = along.any_orthonormal_pair();
-    [right, -right, up, -up, along].map(|normal| normal.extend(-normal.dot(origin)))
 }

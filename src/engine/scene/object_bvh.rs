@@ -50,12 +50,23 @@ impl ObjectBvh {
         !self.primitives.is_empty() && self.any_under(0, &may_overlap, accept)
     }
 
-    /// Like [`Self::any_near_region`], for the box around a short segment.
-    pub fn any_near_segment(
+    /// Like [`Self::any_near_region`], for a ray.
+    pub fn any_near_ray(
         &self,
-        [a, b]: [Vec3; 2],
+        origin: Vec3,
+        direction: Vec3,
         accept: &mut impl FnMut(usize) -> bool,
     ) -> bool {
+        // Only the ray is on the positive side of all these planes.
+        let along = direction.normalize_or(Vec3::Z);
+        let (right, up) = along.any_orthonormal_pair();
+        let normals = [right, -right, up, -up, along];
+        let planes = normals.map(|normal| normal.extend(-normal.dot(origin)));
+        self.any_near_region(&planes, accept)
+    }
+
+    /// Like [`Self::any_near_region`], for the box between two opposite corners.
+    pub fn any_near_box(&self, [a, b]: [Vec3; 2], accept: &mut impl FnMut(usize) -> bool) -> bool {
         let around = Aabb::new(a.min(b).into(), a.max(b).into());
         let may_overlap = |bounds: &Aabb| bounds.intersect_aabb(&around);
         !self.primitives.is_empty() && self.any_under(0, &may_overlap, accept)

@@ -97,16 +97,6 @@ impl OccluderSphere {
     pub fn overlaps(self, other: Self) -> bool {
         self.centre.distance(other.centre) <= self.radius + other.radius
     }
-
-    /// Whether the sphere holds `origin + t·direction` for some t from 0 to `max_t`.
-    #[inline]
-    pub fn meets_ray(self, origin: Vec3, direction: Vec3, max_t: f32) -> bool {
-        let offset = origin - self.centre;
-        let nearest_t = (-offset.dot(direction) / direction.length_squared())
-            .min(max_t)
-            .max(0.0);
-        (offset + nearest_t * direction).length_squared() <= self.radius * self.radius
-    }
 }
 
 /// Everything that can hide a line, cut an object or cast a shadow. The three lists are parallel.

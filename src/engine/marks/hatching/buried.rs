@@ -53,7 +53,7 @@ pub fn is_buried(job: &HatchJob, view: &ObjectView, position: Vec3, face: Face, 
         return job
             .occluders
             .bvh
-            .any_near_segment([start, start + step], is_hit);
+            .any_near_box([start, start + step], is_hit);
     };
 
     let to_view = |position: Vec3| {
