@@ -104,6 +104,8 @@ impl Rig {
 
     /// Runs `program` in a terminal of 80 by 24 cells.
     pub fn start_program(&self, program: &str, environment: &[&str], arguments: &[&str]) {
+        // An earlier run's status would pass for the end of this one.
+        _ = fs::remove_file(self.path("status"));
         let session = [
             "new-session",
             "-d",
@@ -126,7 +128,6 @@ impl Rig {
         self.wait_until("the end", || self.path("status").exists());
         self.close_terminal();
         self.wait_until("no window", || self.windows().is_empty());
-        fs::remove_file(self.path("status")).unwrap();
         self.start_with(&[], arguments);
     }
 

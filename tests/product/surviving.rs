@@ -177,9 +177,7 @@ fn a_kill_loses_no_input_that_was_accepted() {
         rig.send(code);
         code = "n += 1";
         rig.signal(Signal::KILL);
-        rig.close_terminal();
-        rig.wait_until("no window", || rig.windows().is_empty());
-        rig.start_with(&[], &["restore", "--size", "320x240"]);
+        rig.reopen(&["restore", "--size", "320x240"]);
         rig.wait_for_background(LIME);
         assert_eq!(rig.send("n"), round.to_string());
         let clock = rig.clock();
