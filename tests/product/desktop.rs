@@ -132,6 +132,9 @@ fn top_right_of(rig: &Rig, color: [u8; 3]) -> Option<[usize; 2]> {
 }
 
 fn click(rig: &Rig, [x, y]: [usize; 2]) {
+    // Weston's pointer sometimes starts in another place than X's, and then keeps that offset. Both
+    // stop at the screen's edges, so a visit to two opposite corners brings them together.
+    rig.xdotool("mousemove 799 599 sleep 0.1 mousemove 0 0 sleep 0.1");
     rig.xdotool(&format!(
         "mousemove --window WINDOW {x} {y} sleep 0.2 click 1"
     ));
