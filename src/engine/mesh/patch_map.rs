@@ -34,6 +34,14 @@ impl<T> PatchMap<T> {
     pub fn values(&self) -> impl Iterator<Item = &T> {
         self.entries.iter().map(|(_, value)| value)
     }
+
+    /// A map of the same patches, with the values that `convert` makes of these.
+    pub fn map_values<U>(&self, mut convert: impl FnMut(&T) -> U) -> PatchMap<U> {
+        let entry = |(patch, value): &(usize, T)| (*patch, convert(value));
+        PatchMap {
+            entries: self.entries.iter().map(entry).collect(),
+        }
+    }
 }
 
 impl<T> Default for PatchMap<T> {

@@ -217,6 +217,7 @@ impl<'a> ObjectStyle<'a> {
     /// it.
     fn names_in_use(&self, setting: NameSetting) -> Vec<(&Name, PatchMask)> {
         let mesh = &self.posed.mesh;
+        let has_patch_styles = !self.settings.patches.is_empty();
         let styles = std::iter::once(self.base).chain(self.settings.patches.values());
         let mut in_use: Vec<(&Name, PatchMask)> = Vec::new();
         for name in styles.filter_map(|style| setting(style).as_ref()) {
@@ -224,7 +225,7 @@ impl<'a> ObjectStyle<'a> {
                 continue;
             }
             let uses_name = |patch| setting(self.settings.of_patch(patch)).as_ref() == Some(name);
-            let is_partial = !mesh.patch_indices().all(uses_name);
+            let is_partial = has_patch_styles && !mesh.patch_indices().all(uses_name);
             let users = || {
                 mesh.map_patches(|patch| uses_name(patch).then_some(()))
                     .into()
@@ -440,14 +441,13 @@ impl<'a> ObjectStyle<'a> {
 
     fn surface(&self, object: &SceneObject, materials: &mut MaterialBuilder) -> Surface {
         let base_paint = materials.paint(self.base, self.object);
-        let own_paint =
-            |patch| Some(materials.paint(self.settings.patches.get(patch)?, self.object));
+        let paint_of = |style: &look::Object| materials.paint(style, self.object);
         Surface {
             object: object.name.clone(),
             posed: self.posed.clone(),
             patches: object.model.patches.clone(),
             base_paint,
-            patch_paints: self.posed.mesh.map_patches(own_paint),
+            patch_paints: self.settings.patches.map_values(paint_of),
             is_culled: false,
             unlit: self.unlit_patches(&object.model.patches),
         }

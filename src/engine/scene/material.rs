@@ -6,7 +6,7 @@ use glam::{Vec3, Vec4};
 
 use super::PosedMesh;
 use crate::engine::look::{self, Sides, Transparency};
-use crate::engine::mesh::{Face, FrontSide, Mesh, MeshPrimitive};
+use crate::engine::mesh::{Face, FrontSide, Mesh, MeshPrimitive, PatchMap};
 
 /// How the faces of one patch take part in visibility.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -106,8 +106,8 @@ impl Default for Material {
 /// The materials of the patches that one object's mesh uses. The default is all solid.
 #[derive(Clone, Default, PartialEq)]
 pub struct MeshMaterials {
-    /// The patches that are not solid, in ascending order. `None` if there are none.
-    exceptions: Option<Arc<[(u32, Material)]>>,
+    /// The materials that are not solid. `None` if there are none.
+    exceptions: Option<Arc<PatchMap<Material>>>,
     hides_nothing: bool,
     has_translucent: bool,
     exposes_inside: bool,
@@ -116,23 +116,21 @@ pub struct MeshMaterials {
 impl MeshMaterials {
     /// `material_of` is given the index of each patch that `mesh` uses.
     pub fn new(mesh: &Mesh, material_of: impl Fn(usize) -> Material) -> Self {
-        let mut exceptions = Vec::new();
+        let if_not_solid = |patch| Some(material_of(patch)).filter(|&it| it != Material::SOLID);
+        let exceptions = mesh.map_patches(if_not_solid);
         let mut hides_nothing = true;
         let mut exposes_inside = false;
         for &(patch, front) in mesh.patches.iter() {
-            let material = material_of(patch as usize);
+            let material = exceptions.get(patch as usize).unwrap_or(&Material::SOLID);
             hides_nothing &= !material.is_opaque();
             exposes_inside |=
                 !material.is_opaque() || seen_sides(material.sides, front) == Sides::Back;
-            if material != Material::SOLID {
-                exceptions.push((patch, material));
-            }
         }
-        exceptions.dedup();
+        let has_translucent = exceptions.values().any(|it| !it.is_opaque());
         Self {
-            has_translucent: exceptions.iter().any(|(_, it)| !it.is_opaque()),
             exceptions: (!exceptions.is_empty()).then(|| exceptions.into()),
             hides_nothing,
+            has_translucent,
             exposes_inside,
         }
     }
@@ -158,11 +156,8 @@ impl MeshMaterials {
     }
 
     pub fn of_patch(&self, patch: usize) -> Material {
-        let exceptions = self.exceptions.as_deref().unwrap_or_default();
-        match exceptions.binary_search_by_key(&patch, |&(patch, _)| patch as usize) {
-            Ok(index) => exceptions[index].1,
-            Err(_) => Material::SOLID,
-        }
+        let exception = self.exceptions.as_ref().and_then(|all| all.get(patch));
+        exception.copied().unwrap_or(Material::SOLID)
     }
 }
 
