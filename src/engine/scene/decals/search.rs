@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, DAffine3, DMat3, Vec3, Vec4};
+use glam::{Affine3A, DAffine3, DMat3};
 use rayon::prelude::*;
 
 use crate::engine::mesh::{Face, FaceOverlap, MAX_DRIFT, Mesh, PlacedSurfaces};
@@ -161,15 +161,11 @@ fn neighbours(object: usize, occluders: &Occluders) -> Vec<usize> {
     let radius = occluders.spheres[object].radius;
     let centre = posed.scene_from_mesh.transform_point3(low.midpoint(high));
     let half_size = posed.scene_from_mesh.matrix3.abs() * (high - low) / 2.0 + MARGIN * radius;
-    let mut planes: Vec<Vec4> = Vec::new();
-    for axis in Vec3::AXES {
-        planes.push(axis.extend(-axis.dot(centre - half_size)));
-        planes.push((-axis).extend(axis.dot(centre + half_size)));
-    }
+    let corners = [centre - half_size, centre + half_size];
 
     let mut found = Vec::new();
     let mut large_count = 0;
-    occluders.bvh.any_near_region(&planes, &mut |other| {
+    occluders.bvh.any_near_box(corners, &mut |other| {
         if other != object {
             found.push(other);
             large_count += usize::from(2.0 * occluders.spheres[other].radius > radius);
