@@ -1,6 +1,7 @@
 //! Builds a validated show from the layers of settings.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::asset_store::AssetStore;
@@ -26,6 +27,8 @@ pub struct BuiltShow {
     pub show: Arc<Show>,
     /// An error for each name in the console's layers that nothing defines.
     pub unknown_names: Errors,
+    /// The nodes that the user has named, and that no setting or sketch refers to.
+    pub unused_nodes: BTreeSet<LookNode>,
     /// All warnings: the unknown names again, unused names, faults in models and so on.
     pub warnings: Vec<Diagnostic>,
 }
@@ -58,7 +61,11 @@ impl ShowBuilder<'_> {
 
         let unknown_names = stack.check_names(&look)?;
         warnings.extend(unknown_names.iter().cloned().map(Diagnostic::into_warning));
-        warnings.extend(stack.unused_names(&console.sketches.book));
+        let mut unused_nodes = BTreeSet::new();
+        for (node, warning) in stack.unused_names(&console.sketches.book) {
+            unused_nodes.insert(node);
+            warnings.push(warning);
+        }
         warnings.extend(cue_keys::conflicts(&look));
 
         let show = self
@@ -69,6 +76,7 @@ impl ShowBuilder<'_> {
         Ok(BuiltShow {
             show: Arc::new(show),
             unknown_names,
+            unused_nodes,
             warnings,
         })
     }
@@ -237,8 +245,8 @@ impl<'a> LayerStack<'a> {
         Ok(consoles.flat_map(check).collect())
     }
 
-    /// A warning for each name that the user has defined, and that no setting or sketch uses.
-    fn unused_names(&self, book: &Sketchbook) -> Vec<Diagnostic> {
+    /// Each node that the user has named and that no setting or sketch uses, with a warning about it.
+    fn unused_names(&self, book: &Sketchbook) -> Vec<(LookNode, Diagnostic)> {
         let used_by_sketches: Vec<_> = book.sketches.iter().flat_map(|it| it.brushes()).collect();
         let layers = self.layers();
         let users_layers = self.files.layers.iter().chain([&self.console]);

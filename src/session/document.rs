@@ -1,6 +1,6 @@
 //! The state that a session edits, and the transactions that change it: build, validate, swap.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use super::named_blocks::BlockRunner;
 use super::{ChangeReport, Errors};
 use crate::assets::files::{Disk, FileSystem};
 use crate::base::diagnostic::{Diagnostic, SourceText, Span};
-use crate::engine::look::{Group, SettingKey};
+use crate::engine::look::{Group, LookNode, SettingKey};
 use crate::engine::pipeline::Show;
 use crate::engine::scene::Scene;
 use crate::engine::scene::sketches::Sketchbook;
@@ -82,6 +82,11 @@ impl Document {
 
     pub fn show(&self) -> &Arc<Show> {
         &self.built.show
+    }
+
+    /// The nodes that no setting or sketch refers to. Each is warned of when it becomes so.
+    pub(super) fn unused_nodes(&self) -> &BTreeSet<LookNode> {
+        &self.built.unused_nodes
     }
 
     /// The revision of the present show. Compare it to learn whether anything has changed.

@@ -7,13 +7,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::{Group, LookNode};
 use crate::engine::pipeline::Show;
 
-/// A warning for each of the `changed` brushes and hatchings that `show` does not use, unless one of
-/// the `given` warnings names it already.
-pub fn warnings(
-    changed: &BTreeSet<LookNode>,
-    show: &Show,
-    given: &[Diagnostic],
-) -> Vec<Diagnostic> {
+/// A warning for each of the `changed` brushes and hatchings that `show` does not use.
+pub fn warnings(changed: &BTreeSet<LookNode>, show: &Show) -> Vec<Diagnostic> {
     let is_style = |node: &&LookNode| {
         node.name.is_some() && matches!(node.group, Group::Brush | Group::Hatching)
     };
@@ -24,10 +19,8 @@ pub fn warnings(
     let in_use = show.nodes_in_use();
     let mut warnings = Vec::new();
     for node in changed {
-        let name = node.to_string();
-        let is_warned_of = given.iter().any(|it| it.summary().contains(&name));
-        if !in_use.contains(node) && !is_warned_of {
-            let warning = Diagnostic::warning(format!("nothing is drawn with {name} at present"));
+        if !in_use.contains(node) {
+            let warning = Diagnostic::warning(format!("nothing is drawn with {node} at present"));
             warnings.push(warning.hint("type all() to see what is in use"));
         }
     }

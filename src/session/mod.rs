@@ -385,12 +385,14 @@ impl Session {
         let evaluation = self.document.evaluate(source, now)?;
         let mut warnings = evaluation.warnings;
         if !evaluation.is_query {
+            let unused_before = self.document.unused_nodes().clone();
             warnings.extend(self.document.push_step(evaluation.console)?);
             // Start-up code may go on to use a brush that draws nothing yet.
             if !self.document.is_starting() {
-                let show = self.document.show();
-                let idle = idle_nodes::warnings(&evaluation.changed_nodes, show, &warnings);
-                warnings.extend(idle);
+                // The step has just warned of the nodes that it left unused.
+                let newly_unused = self.document.unused_nodes() - &unused_before;
+                let to_check = &evaluation.changed_nodes - &newly_unused;
+                warnings.extend(idle_nodes::warnings(&to_check, self.document.show()));
             }
         }
         self.transition = evaluation.transition;

@@ -365,20 +365,20 @@ impl Look {
     }
 }
 
-/// A warning for each name that `layer` defines and none of `layers` uses, unless it is
-/// `also_used`.
+/// Each node that `layer` names and none of `layers` uses, unless it is `also_used`, with a warning
+/// about it.
 pub fn unused_names(
     layer: &SettingsLayer,
     layers: &[&SettingsLayer],
     also_used: &[LookNode],
-) -> Vec<Diagnostic> {
+) -> Vec<(LookNode, Diagnostic)> {
     let mut used: BTreeSet<LookNode> = also_used.iter().cloned().collect();
     for layer in layers {
         used.extend(references(layer).into_iter().map(|(node, _)| node));
         used.extend(layer.blanked_references.iter().cloned());
     }
 
-    let mut warnings = Vec::new();
+    let mut unused = Vec::new();
     for (node, span) in &layer.named {
         if node.acts_on_its_own() || used.contains(node) {
             continue;
@@ -390,7 +390,7 @@ pub fn unused_names(
         let name = node.name.as_deref().unwrap_or_default();
         let warning =
             Diagnostic::warning(format!("nothing uses {node}")).suggest(name, used_in_group);
-        warnings.push(warning.or_at(span.as_ref()));
+        unused.push((node.clone(), warning.or_at(span.as_ref())));
     }
-    warnings
+    unused
 }

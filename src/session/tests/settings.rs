@@ -154,6 +154,10 @@ fn changing_a_brush_that_draws_nothing_gives_a_warning() {
     assert_eq!(warnings.len(), 2, "{warnings:?}");
     assert!(warnings[0].contains(r#"nothing uses brush("novel")"#));
     assert!(warnings[1].contains(r#"nothing is drawn with brush("outline")"#));
+    // A later change to the unused brush does not go without a word either.
+    let warnings = warnings_of(r#"brush("novel").width(3)"#);
+    assert_eq!(warnings.len(), 1, "{warnings:?}");
+    assert!(warnings[0].contains(r#"nothing is drawn with brush("novel")"#));
 }
 
 #[test]
