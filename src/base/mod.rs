@@ -1,6 +1,7 @@
 //! What every other folder may use: diagnostics, seeded randomness, progress reports, and what
 //! differs between operating systems.
 
+pub mod bits;
 pub mod diagnostic;
 pub mod panics;
 pub mod platform;

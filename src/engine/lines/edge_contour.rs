@@ -11,8 +11,9 @@ use glam::{DVec4, Vec3, Vec4};
 
 use super::curve::{FoldKind, MeshCurve};
 use super::intervals::{self, Interval};
+use crate::base::bits::set_bits;
 use crate::engine::camera::ObjectView;
-use crate::engine::mesh::{CoarseFace, Face, HalfEdge, Mesh, MeshPrimitive, set_bits};
+use crate::engine::mesh::{CoarseFace, Face, HalfEdge, Mesh, MeshPrimitive};
 use crate::engine::occlusion::SeenFaces;
 
 /// A concave contour edge that is shorter than this, in points, is taken for a dent in a scan.

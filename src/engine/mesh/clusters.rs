@@ -12,10 +12,11 @@ use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 use wide::{f32x4, u32x4};
 
+use super::MeshLifetime;
 use super::face_order::CLUSTER_FACES;
 use super::normals::Wedges;
 use super::topology::{Face, Topology};
-use super::{MeshLifetime, set_bits};
+use crate::base::bits::set_bits;
 
 const CLUSTERS_PER_GROUP: usize = 16;
 /// The mask of every cluster in a group.

@@ -584,15 +584,6 @@ fn to_unit_sphere(polylines: &[Vec<DVec3>], fit: Sphere) -> Vec<Vec<Vec3>> {
     polylines.iter().map(convert).collect()
 }
 
-/// The indices of the bits that are set, from the lowest.
-pub fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lowest
-    })
-}
-
 fn bounding_sphere(topology: &Topology) -> Sphere {
     Sphere::around(topology.positions.iter().map(|point| point.as_dvec3()))
 }

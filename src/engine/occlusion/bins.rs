@@ -9,7 +9,7 @@ use wide::{f32x4, i16x8};
 
 use super::triangle::{BandRanges, ViewTriangle};
 use super::view_space::{GridBox, ViewSpace};
-use crate::engine::mesh::set_bits;
+use crate::base::bits::set_bits;
 
 /// A cell has the area of this many items, if they are spread evenly.
 const ITEMS_PER_CELL: f32 = 3.0;

@@ -29,8 +29,9 @@ pub use probe::SurfaceProbe;
 pub use triangle::ViewTriangle;
 use view_space::{GridBox, ViewSpace};
 
+use crate::base::bits::set_bits;
 use crate::engine::camera::{Eye, MARGIN_POINTS, Projected};
-use crate::engine::mesh::{CHUNK_FACES, Face, HalfEdge, ROUNDING, Topology, set_bits};
+use crate::engine::mesh::{CHUNK_FACES, Face, HalfEdge, ROUNDING, Topology};
 use crate::engine::scene::Occluders;
 use bins::{BandBuilder, Bins};
 use chunk::{ObjectInView, ProjectedChunk, ViewChunk};

@@ -6,7 +6,8 @@
 
 use std::sync::LazyLock;
 
-use crate::engine::mesh::{DisjointSets, set_bits};
+use crate::base::bits::set_bits;
+use crate::engine::mesh::DisjointSets;
 
 const CORNERS: usize = 8;
 /// For each axis, the corners at which the cell's edges along it start.

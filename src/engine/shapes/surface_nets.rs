@@ -16,8 +16,9 @@ use super::cell_sheets::{self, CellEdges};
 use super::distance::{PointBatch, SurfaceSample};
 use super::solid::Solid;
 use super::{ShapeBudget, sharp_edges};
+use crate::base::bits::set_bits;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::mesh::{GeneratedMesh, set_bits};
+use crate::engine::mesh::GeneratedMesh;
 
 /// The cells across a ball that has the solid's area. That gives about 30,000 triangles.
 const DEFAULT_RESOLUTION: f64 = 56.0;

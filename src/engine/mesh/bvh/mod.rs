@@ -15,8 +15,9 @@ use obvhs::aabb::Aabb;
 use rayon::prelude::*;
 use wide::f32x4;
 
+use super::MeshLifetime;
 use super::topology::{Face, Topology};
-use super::{MeshLifetime, set_bits};
+use crate::base::bits::set_bits;
 use build::BvhStructure;
 pub use traverse::OccluderCache;
 

@@ -7,7 +7,8 @@ use wide::f32x4;
 
 use super::ray::Ray;
 use super::{Bvh, BvhBranch, LANES, NO_FACE, Vec3x4};
-use crate::engine::mesh::{Face, Topology, set_bits};
+use crate::base::bits::set_bits;
+use crate::engine::mesh::{Face, Topology};
 
 /// How many branches, and how many leaves, can wait to be tested.
 const QUEUE_CAPACITY: usize = 32;
