@@ -18,8 +18,11 @@ const HATCHED: &str = r#"blank(); hatching("h"); all().hatch("h");"#;
 const SHADOWED: &str = r#"blank(); all().basecoat("smooth").shade("black");
     light("key").fixed(true).orbit(60, 45).shadows(true);"#;
 
-/// The corners of a box, and its faces as triangles that face outwards.
-fn cuboid(low: DVec3, high: DVec3) -> (Vec<DVec3>, Vec<[usize; 3]>) {
+/// Corners, and triangles that index them.
+type Shape = (Vec<DVec3>, Vec<[usize; 3]>);
+
+/// A box whose triangles face outwards.
+fn cuboid(low: DVec3, high: DVec3) -> Shape {
     let corner = |i: usize| DVec3::select([1, 2, 4].map(|bit| i & bit != 0).into(), high, low);
     let quads = [
         [0, 4, 6, 2],
@@ -45,6 +48,11 @@ fn yard(floor_side: f64, is_one_object: bool) -> String {
         cuboid(dvec3(-1.3, 0.0, -0.3), dvec3(0.1, 0.5, 0.4)),
         cuboid(dvec3(0.5, 0.0, -0.6), dvec3(1.1, 1.4, 0.0)),
     ];
+    obj_text(&shapes, is_one_object)
+}
+
+/// An OBJ file of `shapes`, which are one object or one each.
+fn obj_text(shapes: &[Shape], is_one_object: bool) -> String {
     let mut text = String::new();
     let mut first = 1;
     for (index, (corners, triangles)) in shapes.iter().enumerate() {
@@ -329,19 +337,12 @@ fn a_model_is_framed_by_what_it_covers_on_screen() {
 
 #[test]
 fn styling_a_material_or_cutting_a_model_of_many_parts_takes_little_more_memory() {
-    let mut model = String::new();
+    let mut cubes = Vec::new();
     for part in 0..1000 {
         let low = 2.0 * dvec3((part % 32) as f64, 0.0, (part / 32) as f64);
-        let (corners, triangles) = cuboid(low, low + 1.0);
-        writeln!(model, "o part{part}\nusemtl steel").unwrap();
-        for DVec3 { x, y, z } in corners {
-            writeln!(model, "v {x} {y} {z}").unwrap();
-        }
-        for triangle in triangles {
-            let [a, b, c] = triangle.map(|corner| 8 * part + corner + 1);
-            writeln!(model, "f {a} {b} {c}").unwrap();
-        }
+        cubes.push(cuboid(low, low + 1.0));
     }
+    let model = format!("usemtl steel\n{}", obj_text(&cubes, false));
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("parts.obj"), model).unwrap();
     let peak_mb = |code: &str| {
