@@ -6,6 +6,7 @@ use std::path::Path;
 use glam::Vec3;
 use image::RgbaImage;
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 const UNSIGNED_BYTE: u32 = 5121;
 const FLOAT: u32 = 5126;
@@ -22,6 +23,23 @@ impl TestGltf {
             json: json!({"asset": {"version": "2.0"}, "buffers": [{}]}),
             buffer: Vec::new(),
         }
+    }
+
+    /// A file of one square in the material that `material` makes.
+    pub fn of_square(material: impl FnOnce(&mut Self) -> Value) -> Self {
+        let mut file = Self::new();
+        let material = material(&mut file);
+        let material = file.push("materials", material);
+        let mesh = file.square(Some(material));
+        file.push("nodes", json!({"mesh": mesh}));
+        file
+    }
+
+    /// A new folder that holds this file as `m.glb`.
+    pub fn in_new_folder(&self) -> TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        self.save(&folder.path().join("m.glb"));
+        folder
     }
 
     /// Appends `item` to the top-level array `list`, and returns its index.
@@ -121,4 +139,9 @@ impl TestGltf {
         )
         .unwrap();
     }
+}
+
+/// The extensions of a node that is not visible.
+pub fn hidden() -> Value {
+    json!({"KHR_node_visibility": {"visible": false}})
 }

@@ -1,15 +1,17 @@
 //! Tests of the real binary. They are one crate, because each test binary links everything again.
 
 mod bench;
+mod checking;
 mod commands;
 mod decals;
 mod desktop;
 mod editing;
-mod exporters;
 mod fbx;
+mod file_colors;
 mod films;
 mod foreign_files;
 mod gltf_file;
+mod gltf_nodes;
 mod inspecting;
 mod installing;
 mod language_server;
