@@ -47,7 +47,8 @@ pub struct Evaluation {
     pub console: ConsoleState,
     /// Whether the input changed nothing, and so needs no build and no step of undo.
     pub is_query: bool,
-    /// The nodes to which the input gave settings.
+    /// The nodes to which the input's own text gave settings. Those of a script that it ran, such
+    /// as a demo, are left out.
     pub changed_nodes: BTreeSet<LookNode>,
     pub printed: Vec<String>,
     pub warnings: Vec<Diagnostic>,
@@ -100,8 +101,13 @@ impl ConsoleState {
             .filter(|(key, setting)| !self.holds(key, setting))
             .collect();
         builder::try_closures(new_settings.iter().map(|&(_, setting)| setting), now)?;
+        let is_from_input = |setting: &Setting| {
+            let span = setting.span.as_ref();
+            span.is_some_and(|span| Arc::ptr_eq(&span.source, &source))
+        };
         let changed_nodes = new_settings
             .iter()
+            .filter(|(_, setting)| is_from_input(setting))
             .map(|(key, _)| key.node.clone())
             .collect();
         // A setting that is typed again outranks the file's again.

@@ -186,3 +186,16 @@ fn the_harbour_replaces_the_objects_and_can_be_undone() {
             .contains("did you mean `harbour`")
     );
 }
+
+#[test]
+fn the_lines_that_the_readme_suggests_give_no_warning() {
+    let readme = include_str!("../../../README.md");
+    let (_, rest) = readme.split_once("```rhai\n").unwrap();
+    let (lines, _) = rest.split_once("```").unwrap();
+    assert!(lines.contains("harbour"), "{lines}");
+    let mut session = session(&[], "");
+    for line in lines.lines() {
+        let report = session.evaluate(line, 0.0).unwrap();
+        assert!(report.warnings.is_empty(), "{line}: {}", report.warnings[0]);
+    }
+}
