@@ -1,19 +1,12 @@
 //! What `check` says of a model file: the bounds of its parts, and what is left out.
 
 use std::fs;
-use std::path::Path;
 
 use glam::Vec3;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::gltf_file::{TestGltf, hidden};
-use crate::inkloop;
-
-/// What `check --json` prints.
-pub fn report_on(folder: &Path, arguments: &[&str]) -> Value {
-    serde_json::from_str(&inkloop(folder, &[&["check", "--json"], arguments].concat()).ok())
-        .unwrap()
-}
+use crate::{inkloop, report_on};
 
 #[test]
 fn check_prints_each_parts_bounds_in_the_world() {

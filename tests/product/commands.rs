@@ -1,9 +1,9 @@
 use std::fs;
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{INKLOOP, inkloop, read_trace, run};
+use crate::{INKLOOP, inkloop, read_trace, report_on, run};
 
 #[test]
 fn check_reports_models_by_their_stem() {
@@ -13,9 +13,7 @@ fn check_reports_models_by_their_stem() {
         "v 0 0 0\nv 2 0 0\nv 2 3 0\nv 0 3 0\nf 1 2 3 4\nf 1 1 2\n",
     )
     .unwrap();
-    let report: Value =
-        serde_json::from_str(&inkloop(folder.path(), &["check", "My Plate.OBJ", "--json"]).ok())
-            .unwrap();
+    let report = report_on(folder.path(), &["My Plate.OBJ"]);
     let [object] = &report["objects"].as_array().unwrap()[..] else {
         panic!("{report}")
     };

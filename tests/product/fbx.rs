@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use glam::{DVec3, dvec3};
 use serde_json::Value;
 
-use crate::{inkloop, read_trace};
+use crate::{inkloop, read_trace, report_on};
 
 const FLAG: &str = include_str!("../samples/flag.fbx");
 
@@ -69,7 +69,7 @@ fn model(id: u32, name: &str, kind: &str, property: &str) -> String {
 }
 
 fn report(folder: &Path) -> Value {
-    serde_json::from_str(&inkloop(folder, &["check", "flag.fbx", "--json"]).ok()).unwrap()
+    report_on(folder, &["flag.fbx"])
 }
 
 /// Where the file's camera shows a point, from −1 to 1 across a square picture.

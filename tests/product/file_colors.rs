@@ -6,10 +6,9 @@ use std::path::Path;
 use image::{Rgba, RgbaImage};
 use serde_json::json;
 
-use crate::checking::report_on;
 use crate::gltf_file::TestGltf;
-use crate::inkloop;
 use crate::seeing::render;
+use crate::{inkloop, report_on};
 
 /// Looks at the origin from +Z. The view is 2 high there.
 const FRONT: &str = "camera().position(0, 0, 1).target(0, 0, 0).fov(90);";

@@ -7,13 +7,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::Value;
-
 use crate::outputs::TRIANGLE;
 use crate::rig::Rig;
 use crate::seeing::render;
 use crate::stage::{BLUE, LIME, RED, STYLE, free_port, rig_with};
-use crate::{inkloop, run};
+use crate::{inkloop, report_on, run};
 
 /// Two squares side by side, as the objects and materials `left` and `right`.
 fn two_squares(left: &[u8], right: &[u8]) -> Vec<u8> {
@@ -36,9 +34,7 @@ fn colors_of_squares(folder: &Path) -> [[u8; 3]; 2] {
 }
 
 fn names_of_objects(folder: &Path, files: &[&str]) -> Vec<String> {
-    let report: Value =
-        serde_json::from_str(&inkloop(folder, &[&["check", "--json"], files].concat()).ok())
-            .unwrap();
+    let report = report_on(folder, files);
     report["objects"]
         .as_array()
         .unwrap()

@@ -80,6 +80,12 @@ impl Ran {
     }
 }
 
+/// What `inkloop check --json` prints for these arguments.
+fn report_on(folder: &Path, arguments: &[&str]) -> serde_json::Value {
+    let report = inkloop(folder, &[&["check", "--json"], arguments].concat()).ok();
+    serde_json::from_str(&report).unwrap()
+}
+
 fn read_trace(path: &Path) -> Vec<serde_json::Value> {
     std::fs::read_to_string(path)
         .unwrap()

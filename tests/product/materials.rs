@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::seeing::render;
-use crate::{inkloop, run};
+use crate::{inkloop, report_on, run};
 
 const SIDE_PX: u32 = 300;
 /// Plain lines over the models' own colours. The view is from +Z, and is 4 units high at z = 0.
@@ -282,8 +282,8 @@ fn a_leaf_is_outlined_and_hides_by_its_cut_shape() {
         assert_leaf_before_crate(&shot);
         assert_eq!(shot.paths("leaf").len(), 1, "one ring, with no seam in it");
 
-        let report = inkloop(scene.write(), &["check", "m.gltf", "--json"]).ok();
-        let leaf = &serde_json::from_str::<Value>(&report).unwrap()["objects"][1];
+        let report = report_on(scene.write(), &["m.gltf"]);
+        let leaf = &report["objects"][1];
         assert_eq!(leaf["triangles"], 2, "as read");
         assert!((leaf["area"].as_f64().unwrap() - 4.0).abs() < 1e-6);
     }

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::{inkloop, read_trace};
+use crate::{inkloop, read_trace, report_on};
 
 /// The name, the triangles and the area of each object.
 fn objects(folder: &Path, file: &str) -> Vec<(String, u64, f64)> {
-    let report: Value =
-        serde_json::from_str(&inkloop(folder, &["check", file, "--json"]).ok()).unwrap();
+    let report = report_on(folder, &[file]);
     let objects = report["objects"].as_array().unwrap().iter();
     let summary = |it: &Value| {
         let name = it["name"].as_str().unwrap().to_owned();
